@@ -1,0 +1,1 @@
+"""Lessons. Run one with `python -m demos.NAME`."""
