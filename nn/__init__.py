@@ -1,0 +1,21 @@
+"""Neurons, layers and networks built from Values, with losses, optimisers and training."""
+
+from nn.layers import Layer, Neuron
+from nn.losses import binary_cross_entropy, cross_entropy, mse, sse
+from nn.mlp import MLP
+from nn.module import Module
+from nn.optimizers import SGD, Adam, Optimizer
+
+__all__ = [
+    "MLP",
+    "SGD",
+    "Adam",
+    "Layer",
+    "Module",
+    "Neuron",
+    "Optimizer",
+    "binary_cross_entropy",
+    "cross_entropy",
+    "mse",
+    "sse",
+]

@@ -1,0 +1,77 @@
+"""`Module`: anything with parameters and a `forward`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from autograd import Value
+from autograd.scalars import as_number, is_number
+
+
+class Module:
+    """Subclass it and define `forward(x)`. There is no need to call `super().__init__()`."""
+
+    def forward(self, x: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} needs a forward(self, x) method")
+
+    def __call__(self, x: Any, *args: Any, **kwargs: Any) -> Any:
+        return self.forward(as_inputs(x), *args, **kwargs)
+
+    def parameters(self) -> list[Value]:
+        """Each leaf Value held in attributes, however nested, once, in the order of definition."""
+        found: dict[Value, None] = {}
+        visited: dict[int, object] = {}
+        pending: list[Any] = [self]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, Value):
+                if item.op is None and item.role != "input":
+                    found[item] = None
+            elif id(item) not in visited:
+                visited[id(item)] = item
+                pending += reversed(_contents(item))
+        return list(found)
+
+    def zero_grad(self) -> None:
+        for parameter in self.parameters():
+            parameter.grad = 0.0
+
+
+def as_inputs(x: Any) -> Any:
+    """A number or a flat row, with its plain numbers made into input Values x1, x2, …"""
+    if type(x) is not list:
+        if is_number(x):
+            return _input(x, "x")
+        if not isinstance(x, (tuple, range)) and getattr(x, "ndim", None) != 1:
+            return x
+        x = list(x)
+    return [v if type(v) is Value else _input(v, f"x{i}") for i, v in enumerate(x, 1)]
+
+
+def as_list(outputs: Any) -> list[Any]:
+    """A model's outputs as a list, be there one or several."""
+    return list(outputs) if isinstance(outputs, Iterable) else [outputs]
+
+
+def _input(v: Any, name: str) -> Any:
+    if not is_number(v):
+        return v
+    return Value(as_number(v, f"the input {name} must be a finite number"), name, "input")
+
+
+def _contents(item: Any) -> list[Any]:
+    if isinstance(item, (list, tuple)):
+        return list(item)
+    if isinstance(item, Mapping):
+        return list(item.values())
+    if isinstance(item, np.ndarray):
+        return list(item.flat) if item.dtype == object else []
+    if isinstance(item, (set, frozenset)):
+        return sorted((x for x in item if isinstance(x, Value)), key=lambda x: x.serial)
+    if isinstance(item, (type, ModuleType)):
+        return []
+    return list(getattr(item, "__dict__", {}).values())

@@ -1,0 +1,105 @@
+"""Update rules. Each is written once, on arrays, for both `step()` and `fit`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import DomainError, Value
+from autograd.scalars import as_number
+
+Array = NDArray[Any]
+
+
+class Optimizer:
+    """Subclass it and define `update`. Each row of `state` holds a number for every parameter."""
+
+    def __init__(self, parameters: Iterable[Value], lr: float, memory: int = 0) -> None:
+        if not isinstance(parameters, Iterable):
+            raise TypeError("an optimiser takes a list of Values, such as model.parameters()")
+        listed = list(parameters)
+        if not all(isinstance(p, Value) and p.op is None for p in listed):
+            raise TypeError("an optimiser takes leaf Values, such as model.parameters()")
+        if not listed:
+            raise ValueError("there are no parameters to optimise")
+        self.parameters = list(dict.fromkeys(listed))
+        self.lr = _within(lr, "lr", np.inf)
+        self.state = np.zeros((memory, len(self.parameters)))
+        self.steps = 0
+
+    def update(self, weights: Array, gradient: Array, state: Array) -> None:
+        """Change `weights` and `state` in place. `gradient` may be used as scratch space."""
+        raise NotImplementedError
+
+    def step(self) -> None:
+        """Move each parameter against its `.grad`. If any would overflow, none moves."""
+        weights = np.array([p.data for p in self.parameters])
+        state, steps = self.state.copy(), self.steps
+        with np.errstate(all="ignore"):
+            self.update(weights, np.array([p.grad for p in self.parameters], float), state)
+        if not (np.isfinite(weights).all() and np.isfinite(state).all()):
+            self.steps = steps
+            raise DomainError(f"this step overflows; try a rate smaller than {self.lr:g}")
+        self.state = state
+        assign(self.parameters, weights)
+
+    def zero_grad(self) -> None:
+        for parameter in self.parameters:
+            parameter.grad = 0.0
+
+
+class SGD(Optimizer):
+    """w ← w − lr·g. With momentum, v ← momentum·v + g takes the place of g."""
+
+    def __init__(self, parameters: Iterable[Value], lr: float = 0.1, momentum: float = 0.0) -> None:
+        self.momentum = _within(momentum, "momentum", 1)
+        super().__init__(parameters, lr, memory=1)
+
+    def update(self, weights: Array, gradient: Array, state: Array) -> None:
+        if self.momentum:
+            velocity = state[0]
+            velocity *= self.momentum
+            velocity += gradient
+            gradient[:] = velocity
+        gradient *= self.lr
+        weights -= gradient
+
+
+class Adam(Optimizer):
+    """Steps by the gradient's running mean over its running root mean square (Kingma and Ba)."""
+
+    def __init__(
+        self,
+        parameters: Iterable[Value],
+        lr: float = 0.001,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+    ) -> None:
+        self.betas = _within(betas[0], "a beta", 1), _within(betas[1], "a beta", 1)
+        self.eps = _within(eps, "eps", np.inf)
+        super().__init__(parameters, lr, memory=2)
+
+    def update(self, weights: Array, gradient: Array, state: Array) -> None:
+        self.steps += 1
+        mean, square = state[0], state[1]
+        beta1, beta2 = self.betas
+        mean += (1 - beta1) * (gradient - mean)
+        square += (1 - beta2) * (gradient * gradient - square)
+        # Both averages start at 0; dividing by 1 − βᵗ removes that bias.
+        spread = np.sqrt(square / (1 - beta2**self.steps)) + self.eps
+        weights -= self.lr / (1 - beta1**self.steps) * mean / spread
+
+
+def assign(parameters: Iterable[Value], weights: Array) -> None:
+    """Put an array's numbers into Values."""
+    for parameter, weight in zip(parameters, weights.tolist()):
+        parameter.data = weight
+
+
+def _within(setting: float, name: str, limit: float) -> float:
+    number = as_number(setting, f"{name} must be a number")
+    if not 0 <= number < limit:
+        below = f" and below {limit:g}" if limit < np.inf else ""
+        raise ValueError(f"{name} must be at least 0{below}, not {setting}")
+    return number
