@@ -1,0 +1,125 @@
+"""Numbers as students type them, and the precision that their digits claim."""
+
+import re
+import reprlib
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from math import isfinite
+from typing import Any
+
+from autograd.scalars import as_number
+
+_LONGEST = 400  # characters; the smallest float written out in full has 326
+_MARKS = str.maketrans(
+    dict.fromkeys("−–—‐‑‒", "-")
+    | dict.fromkeys("×·⋅∙x", "*")
+    | dict.fromkeys("⁄∕÷", "/")
+    | {"٫": "."}
+)
+_POWER = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_GLUED_FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
+_SPACED_DIGITS = re.compile(r"(?<=\d) (?=\d{3}(?![\d/]))|(?<=[.,\d ]\d{3}) (?=\d{1,2}$)")
+_DECIMAL = re.compile(
+    r"(?P<sign>[-+]?) ?(?:(?P<digits>[\d.,]*\d[\d.,]*?)"
+    r"(?: ?e ?(?P<e>[-+]? ?\d+)| ?\* ?(?=10 ?\^)|$))?"
+    r"(?:10 ?\^ ?[({]?(?P<power>[-+]?\d+)[)}]?)?"
+)
+_EXAMPLES = "write it like 0.05, -0,05, 1/4 or 2e-3"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`unit` is one in the last place written: 0.001 for `0.050`, and 0 for an exact fraction."""
+
+    value: float
+    unit: float
+    text: str
+
+    def __float__(self) -> float:
+        return self.value
+
+    def fits(self, number: float) -> bool:
+        """Whether the number, rounded or cut short at the digits written, gives this answer."""
+        return self.fits_between(number, number)
+
+    def fits_between(self, low: float, high: float) -> bool:
+        """Whether some number from low to high does. Zero has no significant digit to round to."""
+        if self.value == 0:
+            return low <= 0 <= high
+        size = abs(self.value)
+        if self.value < 0:
+            low, high = -high, -low
+        dust = 1e-12 * size  # what floating point may have done to a tie
+        return high >= size - self.unit / 2 - dust and (
+            low < size + self.unit - dust or low <= size + dust
+        )
+
+
+def parse_answer(typed: Any) -> Answer:
+    """Read `0,05`, `−0.05`, `1/4`, `2e-3`, `2×10⁻³` or a number. A float has its shortest digits.
+
+    Raises a ValueError that says why if the text is no number, or could be two different ones.
+    """
+    if not isinstance(typed, str):
+        number = as_number(typed, "an answer is a finite number or its text")
+        plain = str(typed).removesuffix(".0")  # str keeps a Decimal's or a float32's own digits
+        return parse_answer(plain if plain[-1].isdigit() else str(number))
+    try:
+        if len(typed) > _LONGEST:
+            raise ValueError(f"it is longer than {_LONGEST} characters")
+        value, unit = _read(_tidied(typed))
+    except ValueError as reason:
+        raise ValueError(f"cannot read {reprlib.repr(typed)} as a number: {reason}") from None
+    return Answer(value + 0.0, unit, " ".join(typed.split()))
+
+
+def _tidied(typed: str) -> str:
+    """In ASCII, with single spaces. Powers and 1½ go first: NFKC would glue their digits on."""
+    text = _GLUED_FRACTION.sub(" ", _POWER.sub(r"^\g<0>", typed))
+    text = unicodedata.normalize("NFKC", text).lower().translate(_MARKS).replace("**", "^")
+    text = "".join(str(unicodedata.decimal(c, c)) for c in text if unicodedata.category(c) != "Cf")
+    return _SPACED_DIGITS.sub("", " ".join(text.split()).lstrip("=≈ "))
+
+
+def _read(text: str) -> tuple[float, float]:
+    if re.fullmatch(r"[-+]? ?\d+ \d+ ?/ ?\d+", text):
+        raise ValueError("write a mixed number as one fraction, like 3/2")
+    top, slash, bottom = text.partition("/")
+    value, unit = _decimal(top)
+    if not slash:
+        return value, unit
+    divisor, _ = _decimal(bottom)
+    if not divisor:
+        raise ValueError("it divides by zero")
+    return _in_range(value / divisor, bool(value)), 0.0
+
+
+def _decimal(text: str) -> tuple[float, float]:
+    match = _DECIMAL.fullmatch(re.sub(r"^\((.*)\)$", r"\1", text.strip()).strip())
+    if not match or not (match["digits"] or match["power"]) or (match["e"] and match["power"]):
+        raise ValueError(_EXAMPLES)
+    exponent = int((match["e"] or match["power"] or "0").replace(" ", ""))
+    digits = _with_point(match["digits"] or "1")
+    value = _in_range(float(f"{match['sign']}{digits}e{exponent}"), Decimal(digits) != 0)
+    places = len(digits.partition(".")[2])
+    return value, float(f"1e{exponent - places}") if value else 0.0
+
+
+def _with_point(digits: str) -> str:
+    """The digits with a decimal point at most, whichever marks were used."""
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+        whole, decimal = digits.replace(",", ""), digits.replace(",", ".")
+        raise ValueError(f"the comma could make it {decimal} or {whole}; write the one you mean")
+    if re.fullmatch(r"\d*[.,]?\d*", digits):
+        return digits.replace(",", ".")
+    for thousands, point in (",.", ".,"):
+        if re.fullmatch(rf"[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{point}]\d*)?", digits):
+            return digits.replace(thousands, "").replace(point, ".")
+    raise ValueError(_EXAMPLES)
+
+
+def _in_range(value: float, nonzero: bool) -> float:
+    if not isfinite(value) or (nonzero and not value):
+        raise ValueError("it is beyond the range of a float, 5e-324 to 1.8e308")
+    return value
