@@ -90,11 +90,19 @@ class Probe:
         return measured
 
     def _match(self, claim: float, step: float) -> Slopes | None:
+        """The slope at about this step, if it is the claim and there is no kink."""
         step = _power_of_two(step)
-        central, left, right = (self._difference(e, step) for e in (_CENTRAL, _LEFT, _RIGHT))
-        close = abs(central.slope - claim) + central.margin <= TOLERANCE * abs(claim)
-        smooth = abs(left.slope - right.slope) <= 1e-3 * abs(claim)
-        return Slopes(central) if close and smooth else None
+        best, bend = self._difference(_CENTRAL, step), self._bend(step)
+        if abs(best.slope - claim) > TOLERANCE / 2 * abs(claim):
+            best = _extrapolate(best, self._difference(_CENTRAL, 2 * step), growth=4)
+        close = abs(best.slope - claim) + best.margin <= TOLERANCE * abs(claim)
+        if close and (bend <= 1e-3 * abs(claim) or self._bend(2 * step) > 1.9 * bend):
+            return Slopes(best)
+        return None
+
+    def _bend(self, step: float) -> float:
+        """The gap between left and right. On a curve it grows with the step; at a kink it stays."""
+        return abs(self._difference(_RIGHT, step).slope - self._difference(_LEFT, step).slope)
 
     def _measure(self) -> Slopes:
         central, left, right = (self._settle(ends) for ends in (_CENTRAL, _LEFT, _RIGHT))
@@ -102,8 +110,8 @@ class Probe:
             doubt = left.margin + right.margin + TOLERANCE * min(abs(left.slope), abs(right.slope))
             if doubt == inf or abs(left.slope - right.slope) > doubt:
                 return Slopes(central, (left, right))
-        if found := [estimate for estimate in (central, left, right) if estimate]:
-            return Slopes(min(found, key=lambda estimate: estimate.margin))
+        if best := central or left or right:  # one side is enough on the edge of a domain
+            return Slopes(best)
         if self._refusal and not isinstance(self._refusal, DomainError):
             raise self._refusal  # at every nudge: a fault in the function, not the edge of a domain
         nothing = Estimate(inf, inf, self._smallest)
@@ -114,24 +122,20 @@ class Probe:
         near, far = (self._difference(ends, self._smallest * k) for k in (1, _RATIO**4))
         if abs(near.slope) > max(1e3 * near.margin, 4 * abs(far.slope)):
             return Estimate(inf, inf, near.step)  # a jump: the rise does not shrink with the step
+        # One side converges slowly on the edge of a domain: x^1.1 at 0 does so as the step^0.1.
+        growth, caution = (_RATIO**2, 2) if ends == _CENTRAL else (_RATIO, 10)
+        differences = (self._difference(ends, step) for step in self._ladder(4 * self._scale))
+        estimates = (_extrapolate(near, far, growth) for near, far in pairwise(differences))
         best = None
-        for estimate, following in pairwise(self._extrapolated(ends)):
+        for estimate, following in pairwise(estimates):
             drift = abs(estimate.slope - following.slope)
             if not isfinite(drift):
                 break
-            if not best or estimate.margin + 2 * drift < best.margin:
-                best = estimate._replace(margin=estimate.margin + 2 * drift)
+            if not best or estimate.margin + caution * drift < best.margin:
+                best = estimate._replace(margin=estimate.margin + caution * drift)
             if drift > estimate.margin / 2 or best.margin < TOLERANCE / 100 * abs(best.slope):
                 break
         return best
-
-    def _extrapolated(self, ends: tuple[int, int]) -> Iterator[Estimate]:
-        """Richardson: the error grows as h², or as h on one side, so two steps can cancel it."""
-        growth = _RATIO**2 if ends == _CENTRAL else _RATIO
-        differences = (self._difference(ends, step) for step in self._ladder(4 * self._scale))
-        for near, far in pairwise(differences):
-            slope = near.slope + (near.slope - far.slope) / (growth - 1)
-            yield Estimate(slope, 1.5 * near.margin, near.step)
 
     def _difference(self, ends: tuple[int, int], step: float) -> Estimate:
         before, after = self.at(ends[0] * step), self.at(ends[1] * step)
@@ -144,6 +148,12 @@ class Probe:
         while step <= min(largest, sys.float_info.max):
             yield step
             step *= _RATIO
+
+
+def _extrapolate(near: Estimate, far: Estimate, growth: float) -> Estimate:
+    """Richardson: the far step has `growth` times the error of the near one, so it cancels."""
+    slope = near.slope + (near.slope - far.slope) / (growth - 1)
+    return Estimate(slope, 1.5 * near.margin, near.step)
 
 
 def _power_of_two(x: float) -> float:
