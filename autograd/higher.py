@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 def grad(result: Value, inputs: Iterable[Value]) -> list[Value]:
     """∂result/∂input for each input, as Values. It is 0 for one that the result does not use."""
-    wanted = _checked(inputs)
-    nodes = _between(wanted, check_result(result))
+    wanted = checked_values(inputs)
+    nodes = between(wanted, check_result(result))
     symbolic = tracing.get()
     if not symbolic:
         _check_fresh(result.graph())
@@ -42,13 +42,13 @@ def hessian(result: Value, inputs: Iterable[Value]) -> NDArray[Any]:
     """The matrix of second derivatives."""
     import numpy as np
 
-    wanted = _checked(inputs)
-    rows = [flow(_between(wanted, first)).grads for first in grad(result, wanted)]
+    wanted = checked_values(inputs)
+    rows = [flow(between(wanted, first)).grads for first in grad(result, wanted)]
     matrix = np.array([[row.get(x, 0.0) for x in wanted] for row in rows])
     return matrix.reshape(len(wanted), len(wanted))
 
 
-def _checked(inputs: Iterable[Value]) -> list[Value]:
+def checked_values(inputs: Iterable[Value]) -> list[Value]:
     if not isinstance(inputs, Iterable):
         raise TypeError("the inputs are a list of Values, as in grad(L, [w])")
     wanted = list(inputs)
@@ -58,7 +58,7 @@ def _checked(inputs: Iterable[Value]) -> list[Value]:
     return wanted
 
 
-def _between(inputs: Sequence[Value], result: Value) -> list[Value]:
+def between(inputs: Sequence[Value], result: Value) -> list[Value]:
     """The result and the nodes on paths from the inputs to it, oldest first."""
     reached, nodes = set(inputs), []
     for node in result.graph():

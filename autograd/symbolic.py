@@ -11,7 +11,7 @@ from autograd.value import Value, new_node
 def symbol(label: str | None = None) -> Value:
     """A Value with no number. Operations on it are recorded but not computed."""
     node = new_node(None, None, (), ())
-    node.label = label
+    node.label, node.role = label, "input"
     return node
 
 

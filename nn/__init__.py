@@ -1,21 +1,27 @@
 """Neurons, layers and networks built from Values, with losses, optimisers and training."""
 
+from nn.epochs import History
 from nn.layers import Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, mse, sse
 from nn.mlp import MLP
 from nn.module import Module
 from nn.optimizers import SGD, Adam, Optimizer
+from nn.saving import load
+from nn.training import fit
 
 __all__ = [
     "MLP",
     "SGD",
     "Adam",
+    "History",
     "Layer",
     "Module",
     "Neuron",
     "Optimizer",
     "binary_cross_entropy",
     "cross_entropy",
+    "fit",
+    "load",
     "mse",
     "sse",
 ]

@@ -33,6 +33,10 @@ class Neuron(Module):
         self.activation = activation
         return self
 
+    @property
+    def n_inputs(self) -> int:
+        return len(self.w)
+
     def rename(self, number: int | str, output: str) -> None:
         """Neuron 3 has the weights w3_1, w3_2, …, the bias b3 and the weighted sum z3."""
         stem = f"w{number}_" if number else "w"
@@ -140,12 +144,12 @@ class Layer(Module):
         return f"Layer({self.n_inputs}, {len(self.neurons)}, activation={activation!r})"
 
 
-def positive(count: Any, what: str) -> int:
-    """A size or a count: a whole number from 1 up."""
+def positive(count: Any, what: str, least: int = 1) -> int:
+    """A size or a count."""
     if isinstance(count, bool) or not isinstance(count, Integral):
         raise TypeError(f"{what} must be a whole number, not {count!r}")
-    if int(count) < 1:
-        raise ValueError(f"{what} must be at least 1, not {count}")
+    if int(count) < least:
+        raise ValueError(f"{what} must be at least {least}, not {count}")
     return int(count)
 
 

@@ -82,9 +82,13 @@ class MLP(Module):
             neuron.rename(next(numbers), f"y{i}" if len(outputs) > 1 else "y")
 
     @property
+    def n_inputs(self) -> int:
+        return self.layers[0].n_inputs
+
+    @property
     def sizes(self) -> list[int]:
         """The width of every layer, the inputs first."""
-        return [self.layers[0].n_inputs, *[len(layer.neurons) for layer in self.layers]]
+        return [self.n_inputs, *[len(layer.neurons) for layer in self.layers]]
 
     def forward(self, x: Any) -> Any:
         for layer in self.layers:

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograd import Value
+from autograd.files import PathLike
 from autograd.scalars import as_number, is_number
 
 
 class Module:
     """Subclass it and define `forward(x)`. There is no need to call `super().__init__()`."""
+
+    # What `fit` learns of the data.
+    classes: list[Any] | None = None  # the sorted labels
+    input_names: list[str] | None = None  # a DataFrame's column names
+    class_threshold: float | None = None  # where a lone output divides its two classes
 
     def forward(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs a forward(self, x) method")
@@ -39,6 +47,25 @@ class Module:
     def zero_grad(self) -> None:
         for parameter in self.parameters():
             parameter.grad = 0.0
+
+    # These three are built on Module, so they are imported when called.
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The outputs for every row of X, as an array of rows × outputs."""
+        from nn.predicting import predict
+
+        return predict(self, X)
+
+    def classify(self, X: Any) -> NDArray[Any]:
+        """The label for every row of X, or its index if the model has no `classes`."""
+        from nn.predicting import classify
+
+        return classify(self, X)
+
+    def save(self, path: PathLike) -> Path:
+        """Write one JSON file that `nn.load` reads back."""
+        from nn.saving import save
+
+        return save(self, path)
 
 
 def as_inputs(x: Any) -> Any:

@@ -1,0 +1,120 @@
+"""Running generated source on rows of data, with the same results and errors as the engine."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd.compiler.tracing import Trace
+from autograd.compiler.writing import Writer
+from autograd.errors import DomainError
+from autograd.flow import flow
+from autograd.higher import between
+from autograd.replay import replay
+from autograd.value import Value
+
+Array: TypeAlias = NDArray[Any]
+
+_FLOATS_AT_ONCE = 1 << 19  # rows are run in slices, so that memory does not grow with the data
+
+
+class Program:
+    """A trace as NumPy. `wrt` is an input's name, or "p" for `parameters`, or None.
+
+    `function(*inputs, *numbers())` is the bare program; `run` adds the checks.
+    """
+
+    def __init__(
+        self,
+        trace: Trace,
+        parameters: Sequence[Value] = (),
+        wrt: str | None = None,
+        seed: float = 1.0,
+    ) -> None:
+        writer = Writer(trace, parameters, wrt)
+        self.source = writer.source(seed)
+        self.parameters, self.held = writer.parameters, writer.held
+        self.width, self._arrays = writer.width, writer.listing.arrays
+        self._trace, self._wrt = trace, wrt
+        self._slice = max(_FLOATS_AT_ONCE // writer.width, 1)
+        self.function = self._define(self.source)
+
+    @cached_property
+    def _revealing(self) -> Any:
+        """The same function, returning every variable after its results."""
+        return self._define(f"{self.source.rstrip()}, *locals().values()")
+
+    def _define(self, source: str) -> Any:
+        namespace = dict(self._arrays)
+        exec(compile(source, "<compiled by gradwalk>", "exec"), namespace)
+        return namespace["program"]
+
+    def numbers(self, weights: Array | None = None) -> list[Array]:
+        """The columns `p` and `c`, where present: read afresh, unless `weights` stands for `p`."""
+        columns = [] if weights is None else [weights]
+        for values in (self.parameters, self.held)[len(columns) :]:
+            if values:
+                columns.append(np.array([x._data for x in values]))
+        return [column[:, None] for column in columns]
+
+    def run(
+        self, inputs: Sequence[Array], numbers: list[Array], name_rows: bool = True
+    ) -> tuple[Array, Array]:
+        """The outputs for each row of the inputs, and the gradient: by row, or summed for `p`."""
+        rows, summed = len(inputs[0]), self._wrt == "p"
+        outputs = np.empty((rows, len(self._trace.outputs)))
+        by_row = inputs[0].shape if self._wrt else 0
+        gradient = np.zeros(len(self.parameters)) if summed else np.empty(by_row)
+        starts = range(0, rows, self._slice)
+        pending = [(start, min(start + self._slice, rows)) for start in reversed(starts)]
+        while pending:
+            start, stop = pending.pop()
+            columns = [np.asarray(x[start:stop], float).T for x in inputs]
+            results = self._if_finite(columns, numbers)
+            # A nan or an overflow may be an error, or lie on a path that is cut. Close in on its
+            # row, and let the scalar engine decide.
+            if not results and stop - start > 1:
+                middle = (start + stop) // 2
+                pending += (middle, stop), (start, middle)
+                continue
+            try:
+                results = results or self._on_values(columns, numbers)
+            except DomainError as error:
+                raise DomainError(f"row {start}: {error}" if name_rows else str(error)) from None
+            outputs[start:stop] = results[0].T
+            if summed:
+                with np.errstate(over="ignore"):
+                    gradient += results[1][:, 0]
+            elif self._wrt:
+                gradient[start:stop] = results[1].T
+        if summed and not np.isfinite(gradient).all():
+            raise DomainError("the gradient overflows when it is summed over the rows")
+        return outputs, gradient
+
+    def _if_finite(self, columns: list[Array], numbers: list[Array]) -> Sequence[Array]:
+        """The results, or nothing if any variable of the program is not finite."""
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                results = self.function(*columns, *numbers)
+                results = results if self._wrt else (results,)
+        except FloatingPointError:  # perhaps harmless, like the exp inside a saturated sigmoid
+            with np.errstate(all="ignore"):
+                results = self._revealing(*columns, *numbers)
+        return results if all(np.isfinite(array).all() for array in results) else ()
+
+    def _on_values(self, inputs: list[Array], numbers: list[Array]) -> tuple[Array, Array]:
+        """One row, by the scalar engine."""
+        leaves = {**self._trace.inputs, "p": self.parameters, "c": self.held}
+        copies = {
+            leaf: Value(number, leaf.label)
+            for values, array in zip(filter(None, leaves.values()), (*inputs, *numbers))
+            for leaf, number in zip(values, array.ravel().tolist())
+        }
+        copies = replay(self._trace.nodes, copies)
+        outputs = [copies[output] for output in self._trace.outputs]
+        wanted = [copies[leaf] for leaf in leaves[self._wrt]] if self._wrt else []
+        grads = flow(between(wanted, outputs[0])).grads
+        gradient = [[grads.get(leaf, 0.0)] for leaf in wanted]
+        return np.array([[output.data] for output in outputs]), np.array(gradient)

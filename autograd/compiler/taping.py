@@ -1,0 +1,153 @@
+"""Replaying a program on the same buffers, for a loop that calls it many thousand times.
+
+On small arrays NumPy's time goes on making arrays and views, not on arithmetic. So the program
+is run once on `Taped` arrays, which note each call with its buffers; after that only the calls
+are repeated. The buffers are shared, so a tape belongs to one thread.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from autograd.compiler.program import Array
+
+Call = Callable[[], Any]
+
+
+def tape(
+    function: Callable[..., Any], live: Sequence[Array], fixed: Sequence[Array]
+) -> tuple[list[Call], list[Array]]:
+    """The calls that `function(*live, *fixed)` makes, and the buffers that hold its results.
+
+    Refill the `live` arrays and repeat the calls to get new results.
+    """
+    entries: list[list[Any]] = []
+    with np.errstate(all="ignore"):
+        results = function(*[Taped(array, entries) for array in live], *fixed)
+    return [partial(call, *arguments) for call, *arguments in entries], [
+        _plain(result) for result in results
+    ]
+
+
+class Taped(NDArrayOperatorsMixin):
+    """An array whose operations are noted as [function, *arguments, out]."""
+
+    def __init__(self, array: Array, entries: list[list[Any]], owner: Taped | None = None) -> None:
+        self.array, self.shape, self._entries = array, array.shape, entries
+        self._owner = owner or self
+        self._unread: list[Any] | None = None  # the entry that fills it, until something reads it
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def _view(self, array: Array) -> Taped:
+        return Taped(array, self._entries, self._owner)
+
+    @property
+    def T(self) -> Taped:
+        return self._view(self.array.T)
+
+    @property
+    def mT(self) -> Taped:
+        return self._view(self.array.mT)
+
+    def _note(self, function: Any, inputs: Sequence[Any], out: Array) -> Taped:
+        result = Taped(out, self._entries)
+        result._unread = entry = [function, *map(_plain, inputs), out]
+        function(*entry[1:])
+        self._entries.append(entry)
+        return result
+
+    def _any(self, function: Callable[..., Array], *inputs: Any) -> Taped:
+        """A call that has no faster form: make its result afresh and copy it in."""
+        arrays = [_plain(x) for x in inputs]
+        return self._note(
+            lambda out: np.copyto(out, function(*arrays)), (), function(*arrays).copy()
+        )
+
+    def reshape(self, *shape: int) -> Taped:
+        view = self.array.reshape(shape)
+        if np.may_share_memory(view, self.array):
+            return self._view(view)
+        return self._any(lambda array: array.reshape(shape), self)
+
+    def repeat(self, count: int, axis: int) -> Taped:
+        return self._any(lambda array: array.repeat(count, axis), self)
+
+    def astype(self, kind: type) -> Taped:
+        return self._any(lambda array: array.astype(kind), self)
+
+    def max(self, axis: int, keepdims: bool = False) -> Taped:
+        return self._any(lambda array: array.max(axis, keepdims=keepdims), self)
+
+    def sum(self, axis: int | None, keepdims: bool = False) -> Any:
+        if axis is None:
+            return self.sum(0, keepdims).sum(1, keepdims)
+        if not keepdims:
+            return self._any(lambda array: np.add.reduce(array, axis), self)
+        ones = np.ones((1, self.shape[axis]))  # a product with ones is quicker than a reduction
+        return self @ ones.T if axis else ones @ self
+
+    def __getitem__(self, index: Any) -> Taped:
+        if isinstance(index, slice):
+            return self._view(self.array[index])
+        return self._note(lambda a, out: a.take(index, 0, out, "clip"), [self], self.array[index])
+
+    def __setitem__(self, index: Any, source: Any) -> None:
+        if isinstance(index, slice) and isinstance(source, Taped):
+            target, owner = self.array[index], source._owner
+            if target.__array_interface__ == source.array.__array_interface__:
+                return  # the second half of `+=`
+            whole = source.array.flags.c_contiguous and source.array.size == owner.array.size
+            if (
+                owner._unread
+                and whole
+                and target.shape == source.shape
+                and target.flags.c_contiguous
+            ):
+                # Have it computed where it is wanted, and save the copy.
+                owner.array = owner._unread[-1] = target.reshape(owner.shape)
+                owner._unread = None
+                return
+        self._entries.append([self.array.__setitem__, index, _plain(source)])
+
+    def __array_function__(self, function: Any, _types: Any, args: Any, _kwargs: Any) -> Taped:
+        if function is np.broadcast_to:
+            return self._note(lambda a, out: np.copyto(out, a), [self], np.empty(args[1]))
+        result = Taped(np.zeros(self.shape), self._entries)
+        if function is not np.empty_like:
+            assert function is np.zeros_like
+            self._entries.append([result.array.fill, 0.0])
+        return result
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, out: Any = None) -> Taped:
+        if method != "__call__":
+            return self._any(getattr(ufunc, method), *inputs)
+        if ufunc is np.power and isinstance(inputs[1], int) and inputs[1] == 2:
+            ufunc, inputs = np.square, inputs[:1]
+        # A Python number would be converted at every call.
+        arrays = [np.array(x, float) if isinstance(x, (int, float)) else _plain(x) for x in inputs]
+        buffer = _plain(out[0]) if out else np.ascontiguousarray(ufunc(*arrays))
+        if ufunc is np.matmul and all(a.ndim == 2 and a.flags.forc for a in arrays):
+            ufunc = np.ndarray.dot
+        elif ufunc in (np.maximum, np.minimum):  # these take `out` by keyword only
+            ufunc = partial(_with_out, ufunc)
+        result = self._note(ufunc, arrays, buffer)
+        return out[0] if out else result
+
+
+def _with_out(ufunc: Any, a: Array, b: Array, out: Array) -> None:
+    ufunc(a, b, out=out)
+
+
+def _plain(x: Any) -> Any:
+    """The buffer itself, for a call that will read it."""
+    if not isinstance(x, Taped):
+        return x
+    x._owner._unread = None
+    return x.array

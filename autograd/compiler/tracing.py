@@ -1,0 +1,52 @@
+"""Running a function once on symbols, to get its graph."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from autograd.errors import TraceError
+from autograd.scalars import as_number
+from autograd.symbolic import symbol
+from autograd.value import Value, tracing
+
+
+@dataclass
+class Trace:
+    inputs: dict[str, list[Value]]  # the symbols of each argument, by its name
+    outputs: list[Value]
+    nodes: list[Value]  # the operations that lead to the outputs, oldest first
+    captured: list[Value]  # Values from outside, to be read at each call
+
+
+def trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trace:
+    """Call the function with a list of symbols for each of `sizes`. It returns its outputs."""
+    start = symbol().serial
+    inputs = {name: [symbol(f"{name}{i + 1}") for i in range(n)] for name, n in sizes.items()}
+    outputs = [
+        y if isinstance(y, Value) else Value(as_number(y, "the function must return one Value"))
+        for y in symbolically(function, *map(list, inputs.values()))
+    ]
+    seen = {x for symbols in inputs.values() for x in symbols}
+    nodes, captured = [], []
+    pending: list[Any] = list(outputs)
+    for node in pending:
+        if node in seen or type(node) is float:
+            continue
+        seen.add(node)
+        if node.op is not None and node.serial > start:
+            nodes.append(node)
+            pending += node.operands
+        elif node._data is None:
+            raise TraceError("the function uses a Value that it kept from an earlier trace")
+        else:
+            captured.append(node)
+    return Trace(inputs, outputs, sorted(nodes, key=lambda node: node.serial), captured)
+
+
+def symbolically(function: Callable[..., Any], *args: Any) -> Any:
+    """Call it with every Value's number hidden, so that none can be frozen into the program."""
+    token = tracing.set(True)
+    try:
+        return function(*args)
+    finally:
+        tracing.reset(token)

@@ -1,0 +1,113 @@
+"""Checking a model's data, and turning labels into the numbers that a loss compares with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.scalars import is_number
+from autograd.tables import as_cells, as_table, bad_cell, is_missing
+from nn.layers import Layer, Neuron
+from nn.mlp import MLP
+from nn.module import Module
+from nn.optimizers import Array
+
+
+def column_names(X: Any) -> list[str] | None:
+    """A DataFrame's columns, if they have distinct names."""
+    names = list(getattr(X, "columns", ()))
+    named = names and all(isinstance(n, str) for n in names) and len(set(names)) == len(names)
+    return names if named else None
+
+
+def model_inputs(model: Module, X: Any) -> Array:
+    size = model.n_inputs if isinstance(model, (MLP, Layer, Neuron)) else None
+    return input_rows(X, size, model.input_names)
+
+
+def input_rows(X: Any, size: int | None, features: list[str] | None, name: str = "X") -> Array:
+    """Rows × inputs, for a model of that `size` that was trained on those `features`."""
+    names = column_names(X)
+    if features and names and names != features:
+        if set(names) != set(features):
+            raise ValueError(
+                f"the model was trained on the columns {_listed(features)}, but {name} has "
+                f"{_listed(names)}; to go by position, pass {name}.to_numpy()"
+            )
+        X = X[features]
+    rows, flat = as_table(X, name)
+    if size is not None and rows.shape[1] != size:
+        found = "is flat; for one row, write [[...]]" if flat else f"has {rows.shape[1]} column(s)"
+        raise ValueError(f"the model takes {size} input(s), but {name} {found}")
+    return rows
+
+
+def target_rows(
+    y: Any, outputs: int, classifying: bool, classes: list[Any] | None, name: str = "y"
+) -> tuple[Array, list[Any] | None]:
+    """Rows × outputs, and the classes: those given, else those of `y` if it holds labels."""
+    cells, flat = as_cells(y, name)
+    if cells.shape[1] > 1:
+        if cells.shape[1] != outputs:
+            raise ValueError(
+                f"the model has {outputs} output(s), but {name} has {cells.shape[1]} columns"
+            )
+        return as_table(y, name)[0], classes
+    labels = _labels(y, cells, flat, name)
+    if not (classifying or outputs > 1 or classes or isinstance(labels[0], str)):
+        return np.array(labels, float)[:, None], None
+    if classes is None:
+        classes = sorted(set(labels))
+        if len(classes) != max(outputs, 2):
+            raise ValueError(
+                f"{name} holds {len(classes)} distinct label(s), {_listed(classes)}, but a model "
+                f"with {outputs} output(s) needs {max(outputs, 2)} classes"
+            )
+    place = {label: i for i, label in enumerate(classes)}
+    indices = np.array([place.get(label, -1) for label in labels])
+    row = indices.argmin()
+    if indices[row] < 0:
+        raise ValueError(
+            f"{name} has the new label {labels[row]!r} at row {row}, counting from 0; "
+            f"the model's classes are {_listed(classes)}"
+        )
+    return indices[:, None] == (np.arange(outputs) if outputs > 1 else 1), classes
+
+
+def check_probabilities(targets: Array, must_sum: bool, name: str) -> None:
+    """Targets for a cross-entropy lie from 0 to 1, and a softmax's add up to 1."""
+    outside = (targets < 0) | (targets > 1)
+    if outside.any():
+        row, column = np.argwhere(outside)[0]
+        raise ValueError(
+            f"a cross-entropy needs targets from 0 to 1, but {name} has {targets[row, column]} at "
+            f"row {row}, column {column}, counting from 0"
+        )
+    if must_sum and (wrong := np.abs(targets.sum(1) - 1) > 1e-6).any():
+        row = wrong.argmax()
+        raise ValueError(
+            f"one-hot rows sum to 1, but row {row} of {name}, counting from 0, "
+            f"sums to {targets[row].sum():g}"
+        )
+
+
+def _labels(y: Any, cells: Array, flat: bool, name: str) -> list[Any]:
+    """One column as plain Python numbers, or as strings, but not a mixture."""
+    if cells.dtype.kind in "biuf":
+        as_table(y, name)
+        return list(cells[:, 0].tolist())
+    labels = [x.item() if isinstance(x, np.generic) else x for x in cells[:, 0]]
+    mostly_text = 2 * sum(isinstance(label, str) for label in labels) > len(labels)
+    for row, label in enumerate(labels):
+        finite = is_number(label) and not is_missing(label) and abs(label) != np.inf
+        if is_missing(label) or not (isinstance(label, str) if mostly_text else finite):
+            if finite:
+                raise ValueError(
+                    f"{name} has the number {label} among text labels at row {row}, counting from 0"
+                )
+            raise bad_cell(y, name, row, 0, label, flat)
+    return [x if isinstance(x, (str, int)) else float(x) for x in labels]
+
+
+def _listed(items: Sequence[Any]) -> str:
+    return ", ".join(map(repr, items[:12])) + (", ..." if len(items) > 12 else "")

@@ -1,0 +1,144 @@
+"""Gradient steps on batches of rows, with the weights held in one flat array."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd import DomainError, Value
+from autograd.compiler.program import Program
+from autograd.compiler.taping import tape
+from autograd.flow import flow
+from nn.optimizers import Array, Optimizer, assign
+
+Rows = Array | None  # the row numbers in a batch; None is every row, in order
+
+_FLOATS_ON_TAPE = 1 << 22  # a bigger batch is run in slices, so that memory stays bounded
+
+
+class Descent:
+    """Moves `weights`, which stand for `parameters` until `finish` writes them back.
+
+    `row_loss(x, t)` is one row's loss. `program`, if there is one, is the same compiled, with the
+    gradient scaled for a batch of `batch_size`.
+    """
+
+    def __init__(
+        self,
+        row_loss: Callable[[Any, Any], Any],
+        program: Program | None,
+        optimizer: Any,
+        parameters: list[Value],
+        tables: Sequence[Array],
+        batch_size: int,
+    ) -> None:
+        self._row_loss, self._program, self._optimizer = row_loss, program, optimizer
+        self._tables, self._batch_size = tables, batch_size
+        self.parameters = program.parameters if program else parameters
+        self.weights = np.array([p.data for p in self.parameters])
+        self._steps: dict[int, Callable[[Rows], float]] = {}
+        if isinstance(optimizer, Optimizer) and type(optimizer).step is Optimizer.step:
+            place = {parameter: i for i, parameter in enumerate(optimizer.parameters)}
+            self._order: list[int] | None = [place[p] for p in self.parameters]
+            self.state = np.ascontiguousarray(optimizer.state[:, self._order])
+            self._update: Callable[..., None] = optimizer.update
+        else:
+            self._order, self.state, self._update = None, np.zeros(0), self._update_through_values
+
+    @property
+    def can_rewind(self) -> bool:
+        """Whether steps may run unchecked, to be undone and repeated if they go wrong."""
+        return self._program is not None and self._order is not None
+
+    def snapshot(self) -> tuple[Array, Array, int]:
+        return self.weights.copy(), self.state.copy(), getattr(self._optimizer, "steps", 0)
+
+    def rewind(self, snapshot: tuple[Array, Array, int]) -> None:
+        self.weights[:], self.state[:] = snapshot[:2]
+        if self._order is not None:
+            self._optimizer.steps = snapshot[2]
+
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.weights).all() and np.isfinite(self.state).all())
+
+    def finish(self) -> None:
+        assign(self.parameters, self.weights)
+        if self._order is not None:
+            self._optimizer.state[:, self._order] = self.state
+
+    def stepper(self, size: int, checked: bool) -> Callable[[Rows], float]:
+        """A function that steps on a batch of that size and returns its total loss."""
+        if checked:
+            return self._checked_step
+        if size not in self._steps:
+            self._steps[size] = self._taped_step(size)
+        return self._steps[size]
+
+    def _taped_step(self, size: int) -> Callable[[Rows], float]:
+        assert self._program is not None
+        if size * self._program.width > _FLOATS_ON_TAPE:
+            return self._checked_step
+        weights, state, update = self.weights, self.state, self._update
+        X, T = self._tables
+        x, t = X[:size].copy(), T[:size].copy()
+        columns = [x.T.copy(), t.T.copy()] if size == len(X) else [x.T, t.T]
+        held = self._program.numbers(weights)[1:]
+        calls, (losses, slopes) = tape(self._program.function, [*columns, weights[:, None]], held)
+        gradient, losses, ones = slopes[:, 0], losses[0], np.ones(size)
+        if size != self._batch_size:
+            calls.append(lambda: np.multiply(gradient, self._batch_size / size, gradient))
+
+        def step(rows: Rows) -> float:
+            if rows is not None:
+                X.take(rows, 0, x, "clip")
+                T.take(rows, 0, t, "clip")
+            for call in calls:
+                call()
+            loss: float = losses.dot(ones)
+            update(weights, gradient, state)
+            return loss
+
+        return step
+
+    def _checked_step(self, rows: Rows) -> float:
+        batch = [table if rows is None else table[rows] for table in self._tables]
+        try:
+            loss, gradient = self._compiled(batch) if self._program else self._eager(batch, rows)
+        except DomainError:
+            if self._program is None:
+                raise
+            loss, gradient = self._eager(batch, rows)  # the model itself has the last word
+        self._update(self.weights, gradient, self.state)
+        if not self.is_finite():
+            raise DomainError("the weights overflow")
+        return loss
+
+    def _compiled(self, batch: list[Array]) -> tuple[float, Array]:
+        assert self._program is not None
+        losses, gradient = self._program.run(batch, self._program.numbers(self.weights))
+        return float(losses.sum()), gradient * (self._batch_size / len(losses))
+
+    def _eager(self, batch: list[Array], rows: Rows) -> tuple[float, Array]:
+        assign(self.parameters, self.weights)
+        whole, gradient = 0.0, np.zeros(len(self.parameters))
+        for i, (x, t) in enumerate(zip(*batch)):
+            try:
+                loss = self._row_loss(x.tolist(), t.tolist())
+                grads = flow(loss.graph()).grads
+            except DomainError as error:
+                raise DomainError(f"row {i if rows is None else rows[i]}: {error}") from None
+            whole += loss.data
+            gradient += [grads.get(p, 0.0) for p in self.parameters]
+        return whole, gradient / len(batch[0])
+
+    def _update_through_values(self, weights: Array, gradient: Array, _state: Array) -> None:
+        """For the user's own optimiser, which knows only `.data`, `.grad` and `step()`."""
+        earlier = [p.grad for p in self.parameters]
+        for parameter, slope in zip(self.parameters, gradient.tolist()):
+            parameter.grad = slope
+        try:
+            self._optimizer.step()
+        finally:
+            for parameter, slope in zip(self.parameters, earlier):
+                parameter.grad = slope
+        weights[:] = [p.data for p in self.parameters]
