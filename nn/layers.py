@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import random
 from collections.abc import Sequence
+from math import isfinite
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from autograd import Value, dot, softmax
+from autograd.scalars import as_number, is_number
 from nn.activations import ACTIVATIONS, Activation, initial_weights, name_of, resolve
 from nn.module import Module, as_list
 
@@ -168,12 +170,13 @@ def _row(x: Any, size: int, what: str) -> list[Value]:
 
 
 def _finite(numbers: Any, ndim: int, expected: str) -> Any:
-    try:
-        array = np.asarray(numbers)
-        if array.dtype.kind in "iuf" and array.ndim == ndim and array.size:
-            if np.isfinite(array).all():
-                return array.astype(float)
-            expected += ", all finite"
-    except ValueError:
-        expected += ", with rows of one length"
-    raise ValueError(expected)
+    cells = np.asarray(numbers, None if hasattr(numbers, "shape") else object)
+    if cells.ndim != ndim or not cells.size:
+        raise ValueError(expected + ", with rows of one length" * (ndim == 2))
+    flat = cells.ravel().tolist()
+    if set(map(type, flat)) != {float} or not all(map(isfinite, flat)):
+        for cell in flat:
+            if isinstance(cell, bool) or not is_number(cell):
+                raise ValueError(f"{expected}; found {cell!r:.40}")
+            as_number(cell, "weights and biases must be finite")
+    return cells.astype(float)

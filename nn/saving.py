@@ -23,7 +23,7 @@ def save(model: Module, path: PathLike) -> Path:
         "kind": type(model).__name__,
         "classes": model.classes,
         "threshold": model.class_threshold,
-        "features": model.input_names,
+        "input_names": model.input_names,
     }
     entries = [
         {
@@ -36,11 +36,10 @@ def save(model: Module, path: PathLike) -> Path:
         for activation, neurons in layers
     ]
     try:
-        text = _laid_out(header, entries)
-        _check_extras(json.loads(_json(header)), len(layers[0][1][0].w), len(layers[-1][1]))
-        content = text.encode()
+        content = _laid_out(header, entries).encode()
+        _model(json.loads(content))
     except (TypeError, ValueError) as error:
-        raise ValueError(f"this model cannot be saved: {error}") from None
+        raise ValueError(f"this model could not be loaded back: {error}") from None
     return write_atomically(path, content)
 
 
@@ -87,7 +86,7 @@ def _model(document: dict[str, Any]) -> Module:
     elif kind != "MLP":
         raise ValueError(f"its layers do not make a {kind!r:.40}")
     _check_extras(document, network.sizes[0], network.sizes[-1])
-    model.classes, model.input_names = document["classes"], document["features"]
+    model.classes, model.input_names = document["classes"], document["input_names"]
     model.class_threshold = document["threshold"]
     return model
 
@@ -95,12 +94,12 @@ def _model(document: dict[str, Any]) -> Module:
 def _check_extras(document: dict[str, Any], inputs: int, outputs: int) -> None:
     if document["threshold"] is not None:
         as_number(document["threshold"], "threshold must be a number or null")
-    for key, count in (("classes", max(outputs, 2)), ("features", inputs)):
+    for key, count in (("classes", max(outputs, 2)), ("input_names", inputs)):
         names = document[key]
         if names is None:
             continue
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-            if key == "features" or not isinstance(names, list):
+            if key == "input_names" or not isinstance(names, list):
                 raise ValueError(f"{key} must be a list of names, or null")
             for name in names:
                 as_number(name, "classes must be all text or all numbers")

@@ -23,6 +23,7 @@ _FLOATS_AT_ONCE = 1 << 19  # rows are run in slices, so that memory does not gro
 class Program:
     """A trace as NumPy. `wrt` is an input's name, or "p" for `parameters`, or None.
 
+    The gradient is multiplied by `seed`.
     `function(*inputs, *numbers())` is the bare program; `run` adds the checks.
     """
 
@@ -37,7 +38,7 @@ class Program:
         self.source = writer.source(seed)
         self.parameters, self.held = writer.parameters, writer.held
         self.width, self._arrays = writer.width, writer.listing.arrays
-        self._trace, self._wrt = trace, wrt
+        self._trace, self._wrt, self._seed = trace, wrt, seed
         self._slice = max(_FLOATS_AT_ONCE // writer.width, 1)
         self.function = self._define(self.source)
 
@@ -116,5 +117,5 @@ class Program:
         outputs = [copies[output] for output in self._trace.outputs]
         wanted = [copies[leaf] for leaf in leaves[self._wrt]] if self._wrt else []
         grads = flow(between(wanted, outputs[0])).grads
-        gradient = [[grads.get(leaf, 0.0)] for leaf in wanted]
+        gradient = [[self._seed * grads.get(leaf, 0.0)] for leaf in wanted]
         return np.array([[output.data] for output in outputs]), np.array(gradient)

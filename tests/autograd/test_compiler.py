@@ -1,0 +1,288 @@
+import math
+import random
+import threading
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize, rosen, rosen_der
+
+import autograd as ag
+import nn
+from autograd import DomainError, TraceError, Value
+from autograd.compiler import grouping
+from autograd.compiler.program import Program
+from autograd.compiler.taping import tape
+from autograd.compiler.tracing import trace
+from tests.nn.models import OWN_MODELS
+
+
+def rosenbrock(x):
+    return sum(100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in zip(x, x[1:]))  # noqa: RUF007
+
+
+def eager(f, rows, parameters=()):
+    """Values, gradients by row, and the parameters' gradient summed over the rows."""
+    for parameter in parameters:
+        parameter.grad = 0.0
+    results, gradients = [], []
+    for row in rows:
+        xs = [Value(x) for x in row]
+        result = f(xs)
+        result.backward()
+        results.append(result.data)
+        gradients.append([x.grad for x in xs])
+    return results, gradients, [parameter.grad for parameter in parameters]
+
+
+def close(found, expected):
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-11)
+
+
+def assert_agrees(f, n, parameters, rows=3):
+    """By x, by the parameters, and by the parameters on a tape that is then refilled."""
+    X = np.random.default_rng(0).uniform(-1, 1, (rows, n))
+    results, by_x, by_parameter = eager(f, X, parameters)
+    value, gradient = ag.compile(f, n)(X)
+    close(value, results)
+    close(gradient, by_x)
+    close(ag.compile(f, n, parameters)(X)[1], by_parameter)
+    program = Program(trace(lambda x: [f(x)], {"x": n}), parameters, "p")
+    weights, *held = program.numbers()
+    live = [np.full((rows, n), 0.3).T, np.full(weights.shape, 0.3)]
+    calls, (losses, slopes) = tape(program.function, live, held)
+    live[0][:], live[1][:] = X.T, weights
+    for _ in range(2):
+        slopes[:] = np.nan
+        for call in calls:
+            call()
+        close(losses[0], results)
+        close(slopes[:, 0], [parameter.grad for parameter in program.parameters])
+
+
+def test_rosenbrock_matches_scipy_and_fits_minimize():
+    fast, x = ag.compile(rosenbrock, 300), np.linspace(-2, 2, 300)
+    value, gradient = fast(x)
+    assert type(value) is float
+    close(value, rosen(x))
+    close(gradient, rosen_der(x))
+    assert minimize(ag.compile(rosenbrock, 3), [-1, 1, 0], jac=True).x == pytest.approx(1, 1e-4)
+
+
+@pytest.mark.parametrize("kind", OWN_MODELS)
+@pytest.mark.parametrize("rows", [1, 4])
+def test_own_modules_agree_with_the_engine(kind, rows):
+    model = kind()
+    assert_agrees(lambda x: nn.mse(model(x[:6]), x[6:]), 8, model.parameters(), rows)
+
+
+@pytest.mark.parametrize("kind", OWN_MODELS)
+def test_the_source_does_not_grow_with_the_width(kind):
+    def lines(model):
+        source = ag.compile(lambda x: nn.sse(model(x[:6]), x[6:]), 8, model.parameters()).source
+        assert " @ " in source
+        return len(source.splitlines())
+
+    assert lines(kind(40)) == lines(kind(20))
+
+
+def random_network(seed):
+    """Layers of random kinds over inputs, parameters and constants, freely shared and mixed."""
+    rng = random.Random(seed)
+    parameters = [Value(rng.uniform(-1, 1)) for _ in range(rng.choice([1, 4, 12]))]
+    held = [Value(rng.uniform(-1, 1)) for _ in range(3)]
+
+    def f(x):
+        rng = random.Random(seed)
+        pools = [x, parameters, held, [0.5, -1.0, 0.0, 2.0]]
+
+        def pick(count):
+            pool = rng.choice([*pools, pools[-1], pools[0] + pools[1] + pools[3] + pools[-1]])
+            start = rng.randrange(len(pool))
+            regular = [pool[(start + i) % len(pool)] for i in range(count)]
+            return rng.choice([regular, regular, rng.choices(pool, k=count), regular[:1] * count])
+
+        for _ in range(rng.randint(1, 4)):
+            m, k, n = rng.randint(1, 5), rng.randint(1, 6), rng.randint(1, 3)
+            left, right = pick(m * k), pick(n * k)
+            ws, xs = [left[i * k :][:k] for i in range(m)], [right[i * k :][:k] for i in range(n)]
+            pairs = [(w, v) for w in ws for v in xs]
+            pairs = rng.choice([pairs, pairs[::-1], pairs[::2]])
+            combine = rng.choice(
+                [
+                    ag.dot,
+                    lambda w, v, b: sum((p * q for p, q in zip(w, v)), b),
+                    lambda w, v, b: ag.total([*w, *v]) * b,
+                    lambda w, v, b: ag.logsumexp(w) - ag.mean([*v, b]),
+                    lambda w, v, b: ag.softmax([*w, b])[0] + v[0] * v[0],
+                ]
+            )
+            activate = rng.choice([ag.tanh, ag.sigmoid, ag.sin, ag.gelu, ag.softplus, lambda z: z])
+            layer = [activate(combine(w, v, b)) for (w, v), b in zip(pairs, pick(len(pairs)))]
+            pools.append(layer)
+        return ag.total([*pools[-1], *pick(2), rng.choice(x + parameters)])
+
+    return f, parameters
+
+
+def test_random_networks_agree_with_the_engine(monkeypatch):
+    monkeypatch.setattr("autograd.compiler.compiled.no_random_draws", threading.Lock)
+    for seed in range(400):
+        f, parameters = random_network(seed)
+        assert_agrees(f, 6, parameters, rows=1 + seed % 3)
+
+
+def test_an_mlp_reads_as_the_textbook_matrix_form():
+    model = nn.MLP(3, [4, 2], activation="tanh", seed=0)
+    source = ag.compile(lambda x: nn.sse(model(x[:3]), x[3:]), 5, model.parameters()).source
+    for line in ("W2 @ h1 + b2", "dh1 = W2.T @ dy1", "dW2 = dy1 @ h1.T", "dh1 * (1 - h1 ** 2)"):
+        assert line in source
+
+
+def test_the_source_is_the_program():
+    fast, namespace = ag.compile(lambda x: ag.dot([1, 2, 4], x[::-1]).sin(), 3), {}
+    exec(fast.source, namespace)
+    value, gradient = namespace["program"](np.array([[1.0], [2.0], [3.0]]))
+    close(value, [[math.sin(11)]])
+    close(gradient[:, 0], math.cos(11) * np.array([4, 2, 1]))
+
+
+def test_labels_never_become_code():
+    def f(x):
+        return ((x[0] * 2).named("x\nraise 1").exp().named("np").sin().named("dx") * 3).named("権")
+
+    close(ag.compile(f, 1)([0.5])[0], 3 * math.sin(math.e))
+
+
+def test_custom_ops_and_grad_compile():
+    hypot = ag.custom_op(
+        "hypot",
+        lambda a, b: ag.sqrt(ag.total([a * a, b * b])),
+        lambda a, b: a / ag.sqrt(ag.dot([a, b], [a, b])),
+        lambda a, b: b / hypot(a, b),
+    )
+    value, gradient = ag.compile(lambda x: hypot(*x), 2)([3, 4])
+    close([value, *gradient], [5, 0.6, 0.8])
+    value, gradient = ag.compile(lambda x: ag.grad(x[0] ** 3 + x[0].relu(), x)[0], 1)([2])
+    close([value, *gradient], [13, 12])
+
+
+def test_a_custom_op_that_needs_floats_is_named():
+    erf = ag.custom_op("erf", math.erf, lambda x: 2 / math.pi**0.5 * math.exp(-x * x))
+    with pytest.raises(TraceError, match="rules of erf"):
+        ag.compile(lambda x: erf(x[0]), 1)
+
+
+def test_results_that_ignore_the_inputs():
+    for f, expected in ((lambda x: 3, [3, 0, 0]), (lambda x: x[1], [7, 0, 1])):
+        values, gradients = ag.compile(f, 2)([[5, 7], [5, 7]])
+        close(np.c_[values, gradients], [expected] * 2)
+
+
+@pytest.mark.parametrize(
+    ("f", "bad", "message"),
+    [
+        (lambda x: x[0].log(), -1, r"row 70: log\(x1 = -1\)"),
+        (lambda x: x[0].sqrt() ** 2, 0, r"row 70: sqrt\(x1 = 0\) has no finite derivative"),
+        (lambda x: x[0].exp().tanh(), 1000, r"row 70: exp\(x1 = 1000\)"),
+        (lambda x: (1 / x[0]).step(), 0, r"row 70: div\(1, x1 = 0\)"),
+        (lambda x: 0 * x[0].sqrt(), 0, "row 70: sqrt"),
+    ],
+)
+def test_a_domain_error_names_the_operation_and_the_first_row(f, bad, message):
+    X = np.ones((100, 1))
+    X[[70, 90]] = bad
+    with pytest.raises(DomainError, match=message):
+        ag.compile(f, 1)(X)
+
+
+def test_flat_regions_and_saturation_raise_nothing():
+    values, gradients = ag.compile(lambda x: (x[0].sqrt() - 1).relu(), 1)([[4], [0], [9]])
+    close(np.c_[values, gradients], [[1, 0.25], [0, 0], [2, 1 / 6]])
+    values, gradients = ag.compile(lambda x: x[0].sigmoid(), 1)([[-1000], [0], [1000]])
+    close(np.c_[values, gradients], [[0, 0], [0.5, 0.25], [1, 0]])
+    fast = ag.compile(lambda x: nn.cross_entropy(ag.softmax(x), 1), 2)
+    values, gradients = fast([[1000, -1000], [1e17, 1e17]])
+    close(np.c_[values, gradients], [[2000, 1, -1], [math.log(2), 0.5, -0.5]])
+
+
+W = Value(2.0)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: x[0] if x[0] > 0 else -x[0],
+        lambda x: x[0] if x[0] else 1,
+        lambda x: 1 if x[0] == 0 else x[0],
+        lambda x: max(x),
+        lambda x: x[0] * x[1].data,
+        lambda x: x[0] * W.data,
+        lambda x: x[0] if W > 0 else x[1],
+    ],
+)
+def test_a_decision_is_never_frozen(f):
+    with pytest.raises(TraceError, match="maximum"):
+        ag.compile(f, 2)
+    assert W.data == 2
+
+
+GENERATOR, LEGACY, OWN = np.random.default_rng(0), np.random.RandomState(0), random.Random(0)
+DRAWS = [random.random, np.random.rand, GENERATOR.random, LEGACY.rand, OWN.random]
+DRAWS += [lambda: np.random.default_rng().random(), lambda: random.Random().random()]
+DRAWS += [random.SystemRandom().random]
+
+
+@pytest.mark.parametrize("draw", DRAWS)
+def test_random_draws_are_never_frozen(draw):
+    with pytest.raises(TraceError, match="random"):
+        ag.compile(lambda x: x[0] * (draw() > 1e-12), 1)
+
+
+def test_closed_over_values_are_read_afresh_and_numbers_are_not():
+    w, scale = Value(2.0), 3.0
+    fast = ag.compile(lambda x: ag.softmax([w * w, Value(0)])[0] * x[0] * scale, 1)
+    w.data, scale = 0.0, 100.0
+    assert fast([4])[0] == 6
+    assert w.grad == 0
+
+
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        ([1, 2, 3], r"shape \(2,\) or \(rows, 2\), not \(3,\)"),
+        ([[1], [2]], r"not \(2, 1\)"),
+        ([[1, 2], [3, math.nan]], "missing value at row 1, column 1"),
+        ([[1, "2"]], "text '2'"),
+        ([], "no rows"),
+    ],
+)
+def test_bad_points_are_refused(x, message):
+    with pytest.raises(ValueError, match=message):
+        ag.compile(rosenbrock, 2)(x)
+
+
+def test_a_function_of_several_outputs_is_refused():
+    with pytest.raises(TypeError, match="one Value"):
+        ag.compile(lambda x: x, 2)
+
+
+def test_results_are_not_overwritten_by_a_later_call():
+    fast, x = ag.compile(lambda x: x[0] * x[1], 2), np.array([2.0, 3.0])
+    gradient = fast(x)[1]
+    fast([5, 7])
+    assert (gradient.tolist(), x.tolist()) == ([3, 2], [2, 3])
+
+
+def test_long_chains_compile_up_to_the_limit(monkeypatch):
+    def chain(x):
+        terms = [x[0]]
+        for _ in range(1500):
+            terms.append(terms[-1].sin())
+        return ag.total(terms)
+
+    results, gradients, _ = eager(chain, [[1.0]])
+    value, gradient = ag.compile(chain, 1)([1.0])
+    close([value, *gradient], [*results, *gradients[0]])
+    monkeypatch.setattr(grouping, "MAX_GROUPS", 1000)
+    with pytest.raises(TraceError, match="1,000 array operations"):
+        ag.compile(chain, 1)
