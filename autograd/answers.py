@@ -5,7 +5,7 @@ import reprlib
 import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
-from math import isfinite
+from math import isfinite, log10
 from typing import Any
 
 from autograd.scalars import as_number
@@ -39,6 +39,16 @@ class Answer:
     def __float__(self) -> float:
         return self.value
 
+    @property
+    def places(self) -> int:
+        """Decimal places written."""
+        return -round(log10(self.unit)) if self.unit else 0
+
+    @property
+    def digits(self) -> int:
+        """Significant digits written; none for 0 or a fraction."""
+        return len(str(round(abs(self.value) / self.unit))) if self.unit else 0
+
     def fits(self, number: float) -> bool:
         """Whether the number, rounded or cut short at the digits written, gives this answer."""
         return self.fits_between(number, number)
@@ -50,10 +60,12 @@ class Answer:
         size = abs(self.value)
         if self.value < 0:
             low, high = -high, -low
-        dust = 1e-12 * size  # what floating point may have done to a tie
-        return high >= size - self.unit / 2 - dust and (
-            low < size + self.unit - dust or low <= size + dust
-        )
+        dust, half = 1e-12 * size, self.unit / 2  # dust: what floating point may do to a tie
+        if self.unit == 1:  # 1200 may be 1234 to two digits, but 100 is not taken for 149
+            tail = f"{size:.0f}"[2:]
+            half *= 10 ** (len(tail) - len(tail.rstrip("0")))
+        rounded = low <= size + half + dust and high >= size - half - dust
+        return rounded or (low < size + self.unit - dust and high >= size)
 
 
 def parse_answer(typed: Any) -> Answer:
@@ -103,7 +115,8 @@ def _decimal(text: str) -> tuple[float, float]:
     digits = _with_point(match["digits"] or "1")
     value = _in_range(float(f"{match['sign']}{digits}e{exponent}"), Decimal(digits) != 0)
     places = len(digits.partition(".")[2])
-    return value, float(f"1e{exponent - places}") if value else 0.0
+    unit = max(float(f"1e{exponent - places}"), abs(value) * 1e-17, 5e-324)
+    return value, unit if value else 0.0
 
 
 def _with_point(digits: str) -> str:
