@@ -14,6 +14,7 @@ HIGHLIGHT = "#ffe566"
 POSITIVE = "#c2500a"
 NEGATIVE = "#1565b8"
 ZERO = "#6b7482"
+NORM = "#4a3f78"  # a norm has no sign
 
 
 class Look(NamedTuple):

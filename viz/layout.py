@@ -1,0 +1,172 @@
+"""Boxes in columns, with each edge's label set into the edge itself.
+
+Graphviz's `dot` puts a label beside its edge, where it can seem to belong to the next one, and
+takes minutes over a dense graph. Here boxes and labels stand in alternate columns. A line crosses
+a column only in a slot of its own and bends only between columns, so it can touch no text.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
+from itertools import accumulate, pairwise
+from statistics import fmean
+from typing import TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+Point = tuple[float, float]
+
+_SPACING = 8  # between the slots of a column
+_NARROWEST_GAP, _WIDEST_GAP = 7, 260  # between columns
+_SWEEPS = 6
+ARROW = 8  # the length of an arrowhead
+
+
+@dataclass(eq=False)
+class Slot:
+    """Room for a box or a label, or with no size, for a line to pass. `x`, `y` is its centre."""
+
+    width: float = 0
+    height: float = 0
+    x: float = 0
+    y: float = 0
+    half_column: float = 0
+    before: list["Slot"] = field(default_factory=list)
+    after: list["Slot"] = field(default_factory=list)
+
+
+def columns_of(nodes: Iterable[Key], edges: Iterable[tuple[Key, Key]]) -> dict[Key, int]:
+    """How far each node is from the end, so that a weight stands next to the sum that uses it."""
+    consumers: dict[Key, list[Key]] = {node: [] for node in nodes}
+    for source, target in edges:
+        consumers[source].append(target)
+    column: dict[Key, int] = {}
+    for node in TopologicalSorter(consumers).static_order():
+        column[node] = max((column[consumer] + 1 for consumer in consumers[node]), default=0)
+    return column
+
+
+def lay_out(boxes: Sequence[Slot], edges: Sequence[tuple[Slot, Slot, Slot]]) -> list[list[Slot]]:
+    """Place the boxes and each edge's (source, label, target). Returns the slots along each edge.
+
+    The picture runs towards greater x, and the first of a box's edges has the least y.
+    """
+    depth = columns_of(boxes, [(source, target) for source, _, target in edges])
+    columns: list[list[Slot]] = [[] for _ in range(2 * max(depth.values()) + 1)]
+    for box in boxes:
+        columns[2 * depth[box]].append(box)
+    routes = []
+    for source, label, target in edges:
+        crossed = range(2 * depth[source] - 1, 2 * depth[target], -1)
+        between = [*[Slot() for _ in crossed[1:]], label]
+        for column, slot in zip(crossed, between):
+            columns[column].append(slot)
+        routes.append([source, *between, target])
+        for left, right in pairwise(routes[-1]):
+            left.after.append(right)
+            right.before.append(left)
+    columns.reverse()
+    _order(columns)
+    _align(columns)
+    _spread(columns)
+    return routes
+
+
+def _order(columns: list[list[Slot]]) -> None:
+    """Sort each column by where its lines lead, which untangles them; ties go by operand order."""
+    operand = {x: i for column in columns for slot in column for i, x in enumerate(slot.before)}
+
+    def destination(slot: Slot) -> tuple[float, float]:
+        return _mean_y(slot.after, slot), operand.get(slot, 0)
+
+    def place(column: list[Slot]) -> None:
+        for i, slot in enumerate(column):
+            slot.y = i
+
+    for number, column in enumerate(reversed(columns)):
+        if number % 2:
+            column.sort(key=destination)
+        else:
+            column.sort(key=lambda slot: _box_destination(slot))
+        place(column)
+    # Lines into one box arrive in the order of their sources, so that they need not cross.
+    for column in columns[1::2]:
+        column.sort(key=lambda slot: (slot.after[0].y, slot.before[0].y))
+        place(column)
+
+
+def _box_destination(slot: Slot) -> tuple[float, float]:
+    return _mean_y([line.after[0] for line in slot.after], slot), _mean_y(slot.after, slot)
+
+
+def _mean_y(slots: Sequence[Slot], default: Slot) -> float:
+    return fmean([slot.y for slot in slots]) if slots else default.y
+
+
+def _align(columns: list[list[Slot]]) -> None:
+    """Move each slot as near to its neighbours as its column allows, sweeping to and fro."""
+    for _ in range(_SWEEPS):
+        for column in reversed(columns):
+            _stack(column, [_mean_y(slot.after, slot) for slot in column])
+        for column in columns:
+            _stack(column, [_mean_y(slot.before or slot.after, slot) for slot in column])
+    for column in reversed(columns):
+        _stack(column, [_mean_y(slot.after, slot) for slot in column])
+
+
+def _stack(column: list[Slot], wishes: list[float]) -> None:
+    """The heights nearest to the wishes that keep the order and the spacing.
+
+    Slots that would collide move as one run, to the mean of their wishes.
+    """
+    pitches = [(above.height + below.height) / 2 + _SPACING for above, below in pairwise(column)]
+    offsets = list(accumulate(pitches, initial=0.0))
+    runs: list[tuple[float, int]] = []
+    for wish, offset in zip(wishes, offsets):
+        total, count = wish - offset, 1
+        while runs and runs[-1][0] / runs[-1][1] > total / count:
+            earlier_total, earlier_count = runs.pop()
+            total, count = total + earlier_total, count + earlier_count
+        runs.append((total, count))
+    starts = (total / count for total, count in runs for _ in range(count))
+    for slot, start, offset in zip(column, starts, offsets):
+        slot.y = start + offset
+
+
+def _spread(columns: list[list[Slot]]) -> None:
+    """Leave a wider gap where the lines have further to climb."""
+    x = 0.0
+    for number, column in enumerate(columns):
+        climb = max((abs(slot.y - left.y) for slot in column for left in slot.before), default=0)
+        half = max(slot.width for slot in column) / 2
+        x += min(_NARROWEST_GAP + climb / 3, _WIDEST_GAP) + (0 if number % 2 else ARROW) + half
+        for slot in column:
+            slot.x, slot.half_column = x, half
+        x += half
+
+
+def curves(routes: Sequence[Sequence[Slot]]) -> list[tuple[list[Point], list[Point]]]:
+    """Each route as two Bézier splines: up to its label, and from there to its arrowhead."""
+    ports: dict[tuple[Slot, Slot], float] = {}
+    for box in {end for route in routes for end in (route[0], route[-1])}:
+        for lines in (box.before, box.after):
+            pitch = min(9, (box.height - 10) / max(len(lines), 1))
+            for i, line in enumerate(sorted(lines, key=lambda line: line.y)):
+                ports[box, line] = box.y + (i - (len(lines) - 1) / 2) * pitch
+
+    def spline(slots: Sequence[Slot], short_by: float) -> list[Point]:
+        start, end = slots[0], slots[-1]
+        points = [(start.x + start.width / 2, ports.get((start, slots[1]), start.y))]
+
+        def bend_to(x: float, y: float) -> None:
+            last_x, last_y = points[-1]
+            middle = (last_x + x) / 2
+            points.extend([(middle, last_y), (middle, y), (x, y)])
+
+        for left, right in pairwise(slots):
+            y = ports.get((right, left), right.y)
+            bend_to(left.x + left.half_column, points[-1][1])
+            bend_to(right.x - right.half_column - (short_by if right is end else 0), y)
+        bend_to(end.x - end.width / 2 - short_by, points[-1][1])
+        return points
+
+    return [(spline(route[:-1], 0), spline(route[-2:], ARROW)) for route in routes]

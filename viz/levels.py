@@ -1,0 +1,106 @@
+"""Choosing how much of a graph to show, so that its picture can be read."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from autograd.recording import Recording
+from autograd.value import Value
+from viz.folding import Group, by_layer, by_neuron, counted
+from viz.layout import columns_of
+from viz.neurons import find_neurons
+from viz.picture import Picture, assemble
+
+LEVELS = ("op", "neuron", "layer")
+
+
+class Size(NamedTuple):
+    links: int
+    columns: int
+    stacked: int  # the most links side by side
+    passes: int  # how often a link runs past a column on its way
+
+    def within(self, limit: "Size") -> bool:
+        return all(mine <= most for mine, most in zip(self, limit))
+
+
+READABLE = Size(links=60, columns=16, stacked=20, passes=100)
+DRAWABLE = Size(links=2500, columns=500, stacked=2500, passes=10_000)
+
+_NOTES = {
+    "neuron": "Each neuron's weights, sum and activation are folded into one box.",
+    "layer": "Each layer is folded into one box. A norm is √(Σ g²) over the gradients of a box.",
+}
+
+
+def picture_of(
+    recording: Recording, level: str | None = None, focus: Value | str | None = None
+) -> Picture:
+    """The picture at this level, or else at the finest that reads, or else the smallest."""
+    if level is not None and level not in LEVELS:
+        raise ValueError(f"level is 'op', 'neuron' or 'layer', not {level!r}")
+    start = None if focus is None else recording.find(focus)
+    nodes = recording.nodes if start is None else _downstream(recording.nodes, start)
+    neurons = cache(lambda: find_neurons(recording.nodes))
+    folds: list[tuple[str, Callable[[], list[Group]]]] = [
+        ("op", list),
+        ("neuron", lambda: by_neuron(recording.nodes, neurons())),
+        ("layer", lambda: by_layer(recording.nodes, neurons())),
+        ("layer", lambda: by_layer(recording.nodes, neurons(), fold_middle=True)),
+    ]
+    drawable = []
+    for name, fold in folds if level is None else [folds[LEVELS.index(level)]]:
+        groups = fold() if start is None else [_without(group, start) for group in fold()]
+        picture = assemble(recording, nodes, groups, DRAWABLE.links)
+        if picture is None or not (size := _size(picture)).within(DRAWABLE):
+            continue
+        picture.level = name
+        if start is not None:
+            ends = f"{recording.name(start)} to {recording.name(recording.root)}"
+            picture.notes.append(f"Only the paths from {ends} are shown.")
+        if name in _NOTES:
+            picture.notes.append(_NOTES[name] if groups else "There are no neurons to fold.")
+        if size.within(READABLE):
+            return picture
+        drawable.append(picture)
+    if not drawable:
+        raise ValueError(_too_big(len(nodes), level))
+    return min(drawable, key=lambda picture: len(picture.links))
+
+
+def _downstream(nodes: Sequence[Value], start: Value) -> list[Value]:
+    """The nodes on the paths from `start` to the result."""
+    reached = {start}
+    for node in nodes:
+        if not reached.isdisjoint(node.operands):
+            reached.add(node)
+    return [node for node in nodes if node in reached]
+
+
+def _without(group: Group, node: Value) -> Group:
+    """The node in focus always has a box of its own."""
+    members = [member for member in group.members if member is not node]
+    return replace(group, members=members, weights=())
+
+
+def _size(picture: Picture) -> Size:
+    column = columns_of(picture.boxes, [(link.source, link.target) for link in picture.links])
+    spans = [range(column[link.target], column[link.source]) for link in picture.links]
+    stacked = Counter(gap for span in spans for gap in span)
+    passes = sum(len(span) - 1 for span in spans)
+    return Size(len(spans), max(column.values()) + 1, max(stacked.values(), default=0), passes)
+
+
+def _too_big(nodes: int, level: str | None) -> str:
+    coarser = " or ".join(
+        f"level={name!r}" for name in LEVELS[LEVELS.index(level or "layer") + 1 :]
+    )
+    where = f"at level={level!r}" if level else "even at level='neuron' or level='layer'"
+    return (
+        f"this graph of {counted(nodes, 'node')} is too big to draw {where}: a picture holds "
+        f"{DRAWABLE.links:,} edges in {DRAWABLE.columns} columns, and fewer if they are long. "
+        f"Try {coarser + ', ' if coarser else ''}focus=w for the paths from one Value, or drawing "
+        "an earlier Value; explain(L, w) needs no picture"
+    )

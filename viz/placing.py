@@ -1,0 +1,38 @@
+"""Applying `layout` to a parsed graph. It happens on rendering, so restyling is respected."""
+
+from pygraphviz import AGraph
+
+from viz.layout import ARROW, Point, Slot, curves, lay_out
+from viz.rendering import POINTS_PER_INCH
+
+# For each rankdir: whether the picture runs vertically, and the sign of that direction.
+_DIRECTIONS = {"LR": (False, 1), "RL": (False, -1), "TB": (True, -1), "BT": (True, 1)}
+
+
+def in_columns(graph: AGraph) -> None:
+    """Give every node and edge its `pos`. An edge's `room` is the size of its label in points."""
+    vertical, sign = _DIRECTIONS.get(graph.graph_attr.get("rankdir"), _DIRECTIONS["LR"])
+
+    def slot(width: float, height: float) -> Slot:
+        return Slot(height, width) if vertical else Slot(width, height)
+
+    def written(point: Point) -> str:
+        along, across = sign * point[0], point[1]
+        return f"{across:.2f},{along:.2f}" if vertical else f"{along:.2f},{-across:.2f}"
+
+    boxes = {
+        node: slot(*[POINTS_PER_INCH * float(node.attr[side]) for side in ("width", "height")])
+        for node in graph.nodes()
+    }
+    edges = sorted(graph.edges(), key=lambda edge: int(edge.attr["order"] or 0))
+    labels = [slot(*map(float, (edge.attr["room"] or "0,0").split(","))) for edge in edges]
+    ends = [(boxes[edge[0]], label, boxes[edge[1]]) for edge, label in zip(edges, labels)]
+    lines = curves(lay_out(list(boxes.values()), ends))
+
+    for node, box in boxes.items():
+        node.attr["pos"] = written((box.x, box.y))
+    for edge, label, (first, second) in zip(edges, labels, lines):
+        tip = written((second[-1][0] + ARROW, second[-1][1]))
+        halves = [" ".join(map(written, half)) for half in (first, second)]
+        edge.attr["pos"] = f"{halves[0]};e,{tip} {halves[1]}"
+        edge.attr["lp"] = written((label.x, label.y))
