@@ -42,10 +42,9 @@ def network(
         raise ValueError(f"that is more than {MAX_LINKS:,} links to draw; lower max_neurons")
     check_digits(digits)
 
-    classes = getattr(model, "classes", None)
-    if outputs is None and classes is not None and len(classes) == sizes[-1]:
-        outputs = classes
-    captions = {0: _names(inputs, sizes[0], "input")}
+    if outputs is None and len(model.classes or ()) == sizes[-1]:
+        outputs = model.classes
+    captions = {0: _names(model.input_names if inputs is None else inputs, sizes[0], "input")}
     captions[len(layers)] = _names(outputs, sizes[-1], "output")
     activations = [] if sample is None else _forward(model, sample)
     recording = _backward(activations, loss, target)

@@ -14,6 +14,9 @@ import autograd
 from autograd import DomainError, Value
 from autograd.recording import Recording
 from nn.activations import ACTIVATIONS, Activation, name_of, resolve
+from nn.data import column_names, model_inputs, target_rows
+from nn.module import Module
+from nn.predicting import class_indices
 
 # Okabe and Ito's colours, safe for colour-blind readers. Each class has its own marker too.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -47,27 +50,30 @@ def plot_loss(history: Any, ax: Axes | None = None, label: str | None = None) ->
 
 def plot_boundary(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
     """The rows of a two-column X, marked by class, over the regions that the model gives each."""
-    if not hasattr(model, "classify"):
-        raise TypeError(f"plot_boundary takes a model, such as an MLP, not {type(model).__name__}")
-    if np.ndim(X) != 2 or np.shape(X)[1] != 2:
-        raise ValueError(f"a boundary needs rows of two inputs, but X has the shape {np.shape(X)}")
-    n_outputs = model.predict(X).shape[1]  # this also refuses missing values, naming the row
-    classes = list(range(max(n_outputs, 2)) if model.classes is None else model.classes)
-    points = np.asarray(X, dtype=float)
-    labels = _labels(y, classes, len(points))
+    if not isinstance(model, Module):
+        raise TypeError(f"plot_boundary takes an nn.Module, not {type(model).__name__}")
+    points = model_inputs(model, X)
+    if points.shape[1] != 2:
+        raise ValueError(f"a boundary needs two inputs, but X has {points.shape[1]} column(s)")
+    n_outputs = model.predict(points[:1]).shape[1]
+    targets, classes = target_rows(y, n_outputs, classifying=True, classes=model.classes)
+    if len(targets) != len(points):
+        raise ValueError(f"X has {len(points)} rows, but y has {len(targets)}")
+    truth, indices = class_indices(targets, 0.5), range(max(n_outputs, 2))
 
     xs, ys = np.meshgrid(_span(points[:, 0]), _span(points[:, 1]))
     regions = model.classify(np.column_stack([xs.ravel(), ys.ravel()])).reshape(xs.shape)
     ax = ax or _new_axes()
-    dots = []
-    for name, colour, marker in zip(classes, cycle(_COLOURS), cycle(_MARKERS)):
-        ax.contourf(xs, ys, regions == name, [0.5, 1.5], colors=[colour], alpha=0.2)
-        size = 90 if len(points) <= 20 else 30
-        x1, x2 = points[labels == name].T
+    dots, size = [], 90 if len(points) <= 20 else 30
+    for i, colour, marker in zip(indices, cycle(_COLOURS), cycle(_MARKERS)):
+        inside = regions == (model.classes or indices)[i]
+        ax.contourf(xs, ys, inside, [0.5, 1.5], colors=[colour], alpha=0.2)
+        x1, x2 = points[truth == i].T
         dots.append(ax.scatter(x1, x2, s=size, color=colour, marker=marker, edgecolors="white"))
-    across, up = (_literal(name) for name in getattr(X, "columns", ("x1", "x2")))
+    across, up = map(_literal, model.input_names or column_names(X) or ("x1", "x2"))
     ax.set(xlabel=across, ylabel=up)
-    ax.legend(dots, map(_literal, classes), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    names = map(_literal, classes or indices)
+    ax.legend(dots, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax
 
 
@@ -112,20 +118,6 @@ def _losses(losses: Any) -> NDArray[Any]:
     if numbers.ndim != 1 or not numbers.size:
         raise ValueError(f"expected one loss an epoch, not an array of the shape {numbers.shape}")
     return numbers
-
-
-def _labels(y: Any, classes: list[Any], rows: int) -> NDArray[Any]:
-    """One class a row, from a flat list, a column or one-hot rows."""
-    labels = np.asarray(y)
-    if labels.shape == (rows, len(classes)):
-        return np.asarray(np.array(classes)[labels.argmax(axis=1)])
-    if labels.shape not in ((rows,), (rows, 1)):
-        raise ValueError(f"X has {rows} rows, so y needs {rows} labels, not {labels.shape}")
-    for label in dict.fromkeys(labels.ravel().tolist()):
-        if label not in classes:
-            known = ", ".join(map(str, classes))
-            raise ValueError(f"y holds {label!r}, but the model's classes are {known}")
-    return labels.ravel()
 
 
 def _span(column: NDArray[Any]) -> NDArray[Any]:

@@ -3,6 +3,7 @@ from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import nn
@@ -112,10 +113,11 @@ def test_names_are_shown_as_typed(capfd):
     assert capfd.readouterr().err == ""
 
 
-def test_outputs_are_named_after_the_classes():
+def test_names_default_to_those_of_the_training_data():
     model = nn.MLP(1, [2], output="softmax")
-    nn.fit(model, [[0], [1]], ["no", "yes"], loss="cross_entropy", epochs=1)
-    assert texts(groups(viz.network(model), "node")["n1_1"]) == ["y2", "yes"]
+    nn.fit(model, pd.DataFrame({"age": [0, 1]}), ["no", "yes"], loss="cross_entropy", epochs=1)
+    nodes = groups(viz.network(model), "node")
+    assert (texts(nodes["n0_0"]), texts(nodes["n1_1"])) == (["x1", "age"], ["y2", "yes"])
 
 
 class Skip(nn.MLP):

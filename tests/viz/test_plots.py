@@ -61,7 +61,7 @@ def test_a_later_curve_that_reaches_zero_is_not_hidden():
     assert viz.plot_loss([1, 0], viz.plot_loss([1, 1e-3])).get_yscale() == "linear"
 
 
-@pytest.mark.parametrize("y", [SIDES, np.c_[SIDES], np.eye(2)[SIDES], pd.Series(SIDES, dtype=bool)])
+@pytest.mark.parametrize("y", [[-1, -1, 1, 1], np.c_[SIDES], pd.Series(SIDES, dtype=bool)])
 def test_the_boundary_lies_where_the_model_changes_its_mind(y):
     left, zeros, right, ones = viz.plot_boundary(right_of_one(), POINTS, y).collections
     assert left.get_paths()[0].vertices[:, 0].max() == pytest.approx(1, abs=0.01)
@@ -69,11 +69,17 @@ def test_the_boundary_lies_where_the_model_changes_its_mind(y):
     assert (zeros.get_offsets().tolist(), ones.get_offsets().tolist()) == (POINTS[:2], POINTS[2:])
 
 
+def test_one_hot_rows_are_classes():
+    ax = viz.plot_boundary(nn.MLP(2, [3], seed=0), POINTS, np.eye(3)[[2, 0, 1, 1]])
+    assert [len(dots.get_offsets()) for dots in ax.collections[1::2]] == [1, 2, 1]
+
+
 def test_columns_and_classes_are_named_as_typed():
     X, y = pd.DataFrame(POINTS, columns=["$\\bad$", "b"]), ["_low", "_low", "$^$", "$^$"]
     model = nn.MLP(2, [2], seed=0)
     nn.fit(model, X, y, loss="cross_entropy")
-    ax = viz.plot_boundary(model, X, y)
+    ax = viz.plot_boundary(model, X[["b", "$\\bad$"]], y)  # columns go by name, as in predict
+    assert ax.collections[1].get_offsets().tolist() == POINTS[2:]
     ax.figure.canvas.draw()  # fails if either is read as TeX
     assert ax.get_ylabel() == "b"
     assert [text.get_text() for text in ax.get_legend().texts] == ["\\$^\\$", "_low"]
@@ -106,10 +112,10 @@ def test_undefined_points_are_gaps_and_no_grad_is_written():
     [
         (lambda: viz.plot_loss(nn.MLP(1, [1])), TypeError, "nn.fit returns"),
         (lambda: viz.plot_loss([]), ValueError, "one loss an epoch"),
-        (lambda: viz.plot_boundary(len, POINTS, SIDES), TypeError, "takes a model"),
+        (lambda: viz.plot_boundary(len, POINTS, SIDES), TypeError, "takes an nn.Module"),
         (lambda: viz.plot_boundary(nn.MLP(3, [1]), [[1, 2, 3]], [0]), ValueError, "two inputs"),
-        (lambda: viz.plot_boundary(right_of_one(), POINTS, [0, 1]), ValueError, "4 labels"),
-        (lambda: viz.plot_boundary(right_of_one(), POINTS, [0, 1, 2, 1]), ValueError, "holds 2"),
+        (lambda: viz.plot_boundary(right_of_one(), POINTS, [0, 1]), ValueError, "4 rows"),
+        (lambda: viz.plot_boundary(right_of_one(), POINTS, [0, 1, 2, 1]), ValueError, "3 distinct"),
         (lambda: viz.plot_activation("rleu"), ValueError, "unknown activation"),
         (lambda: viz.plot_activation("softmax"), ValueError, "whole layer"),
         (lambda: viz.plot_activation("relu", limits=(1, 1)), ValueError, "limits"),
