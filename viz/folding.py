@@ -1,11 +1,12 @@
 """Which nodes share a box at each level. A node that is in no group has a box to itself."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from itertools import chain
 
 from autograd import ops
+from autograd.recording import Recording
 from autograd.value import Value
 from viz.neurons import Neuron
 
@@ -16,7 +17,7 @@ _LAYERS_KEPT = 3  # at each end of a deep network whose middle is folded
 
 @dataclass(eq=False)
 class Group:
-    """Nodes that fold into one box. Without a name, it takes that of its output."""
+    """Nodes that fold into one box. If it has one output, the box takes that node's name."""
 
     members: list[Value] = field(default_factory=list)
     name: str = ""
@@ -25,61 +26,58 @@ class Group:
     weights: Sequence[Value] = ()  # folded in too, and perhaps into other groups as well
 
 
-def by_neuron(nodes: Sequence[Value], neurons: Sequence[Neuron]) -> list[Group]:
+def by_neuron(recording: Recording, neurons: Sequence[Neuron], foldable: Set[Value]) -> list[Group]:
     """A group for each neuron. A weight that is also used for something else stays outside."""
     as_weight = Counter(chain.from_iterable(neuron.weights for neuron in neurons))
-    uses = Counter(chain.from_iterable(node.operands for node in nodes))
-    inside = {weight for weight, count in as_weight.items() if count == uses[weight]}
+    uses = Counter(chain.from_iterable(node.operands for node in recording.nodes))
+    inside = {weight for weight, count in as_weight.items() if count == uses[weight]} & foldable
     groups = []
     for neuron in neurons:
-        formula = "Σ w·x + b" if neuron.biased else "Σ w·x"
-        activated = neuron.output is not neuron.weighted_sum
-        groups.append(
-            Group(
-                neuron.members,
-                summary=f"{_activation(neuron)}({formula})" if activated else formula,
-                weighted_sum=neuron.weighted_sum if activated else None,
-                weights=list(filter(inside.__contains__, neuron.weights)),
-            )
+        group = Group(
+            list(filter(foldable.__contains__, neuron.members)),
+            summary="Σ w·x + b" if neuron.biased else "Σ w·x",
+            weights=list(filter(inside.__contains__, neuron.weights)),
         )
+        if neuron.output is not neuron.weighted_sum:
+            group.weighted_sum, z = neuron.weighted_sum, recording.name(neuron.weighted_sum)
+            group.summary = f"{_activation(neuron)}({z}), {z} = {group.summary}"
+        groups.append(group)
     return groups
 
 
 def by_layer(
-    nodes: Sequence[Value], neurons: Sequence[Neuron], fold_middle: bool = False
+    recording: Recording, neurons: Sequence[Neuron], foldable: Set[Value], fold_middle: bool = False
 ) -> list[Group]:
     """Groups for each layer, its weights and what lies between. All rows of a batch share them."""
     if not neurons:
         return []
-    places = _places(nodes, neurons)
-    last = max(depth for depth, _ in places.values())
-    middle = range(_LAYERS_KEPT + 1, last - _LAYERS_KEPT + 1) if fold_middle else range(0)
-    if len(middle) > 1:
-        for node, (depth, stage) in places.items():
-            if depth in middle:
-                places[node] = middle[0], min(stage, _NEURONS)
+    places = _places(recording.nodes, neurons)
+    last = max(places.values())[0]
+    middle = range(_LAYERS_KEPT + 1, last - _LAYERS_KEPT + 1)
+    if not fold_middle or len(middle) < 2:
+        middle = range(0)
+    members: dict[tuple[int, int], list[Value]] = defaultdict(list)
+    for node, (depth, stage) in places.items():
+        if node in foldable and (node is not recording.root or stage == _NEURONS):
+            place = (middle[0], min(stage, _NEURONS)) if depth in middle else (depth, stage)
+            members[place].append(node)
 
-    layers: dict[int, list[Neuron]] = {}
-    for neuron in neurons:
-        layers.setdefault(places[neuron.output][0], []).append(neuron)
-    members: dict[tuple[int, int], list[Value]] = {}
-    for node, place in places.items():
-        if node is not nodes[-1] or place[1] == _NEURONS:
-            members.setdefault(place, []).append(node)
-
-    groups = _other_leaves(nodes, places)
+    ending_at = {neuron.output: neuron for neuron in neurons}
+    groups = _other_leaves(recording.nodes, places, foldable)
     for (depth, stage), held in members.items():
-        several = len(middle) > 1 and depth in middle
-        layer = f"layers {depth}–{middle[-1]}" if several else f"layer {depth}"
-        if stage == _WEIGHTS:
+        layer = f"layers {depth}–{middle[-1]}" if depth in middle else f"layer {depth}"
+        if stage == _NEURONS:
+            summary = _describe_layer([ending_at[node] for node in held if node in ending_at])
+            groups.append(Group(held, layer, summary))
+        elif len(held) == 1:
+            continue
+        elif stage == _WEIGHTS:
             groups.append(Group(held, f"weights of {layer}", counted(len(held), "parameter")))
-        elif stage == _NEURONS:
-            groups.append(Group(held, layer, _describe_layer(layers[depth])))
         else:
             kinds = ", ".join(dict.fromkeys(node.op.name for node in held if node.op))
             name = "softmax" if stage == _SOFTMAX else kinds
             groups.append(Group(held, name, counted(len(held), "operation")))
-    return [group for group in groups if len(group.members) > 1 or group.name.startswith("layer")]
+    return groups
 
 
 def _places(nodes: Sequence[Value], neurons: Sequence[Neuron]) -> dict[Value, tuple[int, int]]:
@@ -105,19 +103,22 @@ def _places(nodes: Sequence[Value], neurons: Sequence[Neuron]) -> dict[Value, tu
     return places
 
 
-def _other_leaves(nodes: Sequence[Value], places: dict[Value, tuple[int, int]]) -> list[Group]:
+def _other_leaves(
+    nodes: Sequence[Value], places: dict[Value, tuple[int, int]], foldable: Set[Value]
+) -> list[Group]:
     """The leaves that are no weights, grouped by their role and by where they are first used."""
-    waiting = {node for node in nodes if node.op is None and node not in places}
-    found: dict[object, list[Value]] = {}
+    waiting = {node for node in foldable if node.op is None and node not in places}
+    found: dict[object, list[Value]] = defaultdict(list)
     for node in nodes:
-        if node.op and not waiting.isdisjoint(node.operands):
+        if not waiting.isdisjoint(node.operands):
             for x in node.operands:
                 if x in waiting:
                     waiting.remove(x)
-                    found.setdefault((places[node], x.role), []).append(x)
+                    found[places[node], x.role].append(x)
     return [
         Group(held, f"{held[0].role}s" if held[0].role else "leaves", counted(len(held), "value"))
         for held in found.values()
+        if len(held) > 1
     ]
 
 

@@ -5,7 +5,7 @@ takes minutes over a dense graph. Here boxes and labels stand in alternate colum
 a column only in a slot of its own and bends only between columns, so it can touch no text.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
@@ -16,9 +16,10 @@ Key = TypeVar("Key", bound=Hashable)
 Point = tuple[float, float]
 
 _SPACING = 8  # between the slots of a column
-_NARROWEST_GAP, _WIDEST_GAP = 7, 260  # between columns
-_SWEEPS = 6
-ARROW = 8  # the length of an arrowhead
+_NARROWEST_GAP, _WIDEST_GAP = 5, 400  # between columns
+_SWEEPS = 4
+_SLIGHT = 1e-4
+ARROW = 7  # the length of an arrowhead
 
 
 @dataclass(eq=False)
@@ -30,6 +31,7 @@ class Slot:
     x: float = 0
     y: float = 0
     half_column: float = 0
+    pull: float = 1  # how hard it insists on its place
     before: list["Slot"] = field(default_factory=list)
     after: list["Slot"] = field(default_factory=list)
 
@@ -64,6 +66,10 @@ def lay_out(boxes: Sequence[Slot], edges: Sequence[tuple[Slot, Slot, Slot]]) -> 
         for left, right in pairwise(routes[-1]):
             left.after.append(right)
             right.before.append(left)
+    for route in routes:
+        if not route[0].before and len(route[0].after) == 1:
+            for slot in route[:-1]:  # a weight, say, gives way, so that the main line is straight
+                slot.pull = _SLIGHT
     columns.reverse()
     _order(columns)
     _align(columns)
@@ -75,42 +81,34 @@ def _order(columns: list[list[Slot]]) -> None:
     """Sort each column by where its lines lead, which untangles them; ties go by operand order."""
     operand = {x: i for column in columns for slot in column for i, x in enumerate(slot.before)}
 
-    def destination(slot: Slot) -> tuple[float, float]:
-        return _mean_y(slot.after, slot), operand.get(slot, 0)
-
-    def place(column: list[Slot]) -> None:
+    def sort(column: list[Slot], key: Callable[[Slot], tuple[float, float]]) -> None:
+        column.sort(key=key)
         for i, slot in enumerate(column):
             slot.y = i
 
-    for number, column in enumerate(reversed(columns)):
-        if number % 2:
-            column.sort(key=destination)
-        else:
-            column.sort(key=lambda slot: _box_destination(slot))
-        place(column)
-    # Lines into one box arrive in the order of their sources, so that they need not cross.
-    for column in columns[1::2]:
-        column.sort(key=lambda slot: (slot.after[0].y, slot.before[0].y))
-        place(column)
+    def destinations(slot: Slot) -> tuple[float, float]:
+        return fmean(line.after[0].y for line in slot.after), fmean(x.y for x in slot.after)
 
-
-def _box_destination(slot: Slot) -> tuple[float, float]:
-    return _mean_y([line.after[0] for line in slot.after], slot), _mean_y(slot.after, slot)
-
-
-def _mean_y(slots: Sequence[Slot], default: Slot) -> float:
-    return fmean([slot.y for slot in slots]) if slots else default.y
+    sort(columns[-1], lambda slot: (0, 0))
+    for i in range(len(columns) - 2, 0, -2):
+        sort(columns[i], lambda label: (label.after[0].y, operand[label]))
+        sort(columns[i - 1], destinations)
+    # The lines into one box arrive in the order of their sources, so that they need not cross.
+    for labels in columns[1::2]:
+        sort(labels, lambda label: (label.after[0].y, label.before[0].y))
 
 
 def _align(columns: list[list[Slot]]) -> None:
     """Move each slot as near to its neighbours as its column allows, sweeping to and fro."""
+
+    def mean_y(slots: Sequence[Slot]) -> float:
+        return sum([slot.y * slot.pull for slot in slots]) / sum([slot.pull for slot in slots])
+
     for _ in range(_SWEEPS):
-        for column in reversed(columns):
-            _stack(column, [_mean_y(slot.after, slot) for slot in column])
         for column in columns:
-            _stack(column, [_mean_y(slot.before or slot.after, slot) for slot in column])
-    for column in reversed(columns):
-        _stack(column, [_mean_y(slot.after, slot) for slot in column])
+            _stack(column, [mean_y(slot.before or slot.after or [slot]) for slot in column])
+        for column in reversed(columns):
+            _stack(column, [mean_y(slot.after or [slot]) for slot in column])
 
 
 def _stack(column: list[Slot], wishes: list[float]) -> None:
@@ -118,18 +116,25 @@ def _stack(column: list[Slot], wishes: list[float]) -> None:
 
     Slots that would collide move as one run, to the mean of their wishes.
     """
-    pitches = [(above.height + below.height) / 2 + _SPACING for above, below in pairwise(column)]
+    pitches = [(a + b) / 2 + _SPACING for a, b in pairwise(map(_headroom, column))]
     offsets = list(accumulate(pitches, initial=0.0))
-    runs: list[tuple[float, int]] = []
-    for wish, offset in zip(wishes, offsets):
-        total, count = wish - offset, 1
-        while runs and runs[-1][0] / runs[-1][1] > total / count:
-            earlier_total, earlier_count = runs.pop()
-            total, count = total + earlier_total, count + earlier_count
-        runs.append((total, count))
-    starts = (total / count for total, count in runs for _ in range(count))
+    runs: list[tuple[float, float, int]] = []  # where it starts, its pull, and its length
+    for slot, wish, offset in zip(column, wishes, offsets):
+        start, pull, length = wish - offset, slot.pull, 1
+        while runs and runs[-1][0] > start:
+            other_start, other_pull, other_length = runs.pop()
+            start = (start * pull + other_start * other_pull) / (pull + other_pull)
+            pull, length = pull + other_pull, length + other_length
+        runs.append((start, pull, length))
+    starts = (start for start, _, length in runs for _ in range(length))
     for slot, start, offset in zip(column, starts, offsets):
         slot.y = start + offset
+
+
+def _headroom(slot: Slot) -> float:
+    """A label takes the height of a box that feeds it alone, so that their line can be straight."""
+    feeding = slot.before[0] if slot.height and len(slot.before) == 1 else slot
+    return max(slot.height, feeding.height) if len(feeding.after) == 1 else slot.height
 
 
 def _spread(columns: list[list[Slot]]) -> None:
@@ -138,7 +143,8 @@ def _spread(columns: list[list[Slot]]) -> None:
     for number, column in enumerate(columns):
         climb = max((abs(slot.y - left.y) for slot in column for left in slot.before), default=0)
         half = max(slot.width for slot in column) / 2
-        x += min(_NARROWEST_GAP + climb / 3, _WIDEST_GAP) + (0 if number % 2 else ARROW) + half
+        gap = min(_NARROWEST_GAP + 1.25 * climb**0.75, _WIDEST_GAP)
+        x += gap + (0 if number % 2 else ARROW) + half
         for slot in column:
             slot.x, slot.half_column = x, half
         x += half
@@ -149,7 +155,7 @@ def curves(routes: Sequence[Sequence[Slot]]) -> list[tuple[list[Point], list[Poi
     ports: dict[tuple[Slot, Slot], float] = {}
     for box in {end for route in routes for end in (route[0], route[-1])}:
         for lines in (box.before, box.after):
-            pitch = min(9, (box.height - 10) / max(len(lines), 1))
+            pitch = min(9, (box.height - 8) / max(len(lines), 1))
             for i, line in enumerate(sorted(lines, key=lambda line: line.y)):
                 ports[box, line] = box.y + (i - (len(lines) - 1) / 2) * pitch
 

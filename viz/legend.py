@@ -28,7 +28,7 @@ def legend(picture: Picture, grads: bool, taken: int | None) -> str:
         notes.append("Dashed: not complete yet. Yellow: the latest step.")
     key = f'<table border="0" cellspacing="4" cellpadding="0"><tr>{"".join(swatches)}</tr></table>'
     rows = "".join(f"<tr>{_cell(note)}</tr>" for note in notes)
-    return f'<<table border="0" cellspacing="0"><tr><td height="8"></td></tr><tr><td>{key}</td></tr>{rows}</table>>'
+    return f'<<table border="0" cellspacing="0"><tr><td>{key}</td></tr>{rows}</table>>'
 
 
 def _cell(text: str, colour: str = theme.MUTED, bold: bool = False) -> str:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from autograd.recording import Recording
 from autograd.value import Value
 from viz.folding import Group, by_layer, by_neuron, counted
 from viz.layout import columns_of
-from viz.neurons import find_neurons
+from viz.neurons import Neuron, find_neurons
 from viz.picture import Picture, assemble
 
 LEVELS = ("op", "neuron", "layer")
@@ -26,7 +25,7 @@ class Size(NamedTuple):
         return all(mine <= most for mine, most in zip(self, limit))
 
 
-READABLE = Size(links=60, columns=16, stacked=20, passes=100)
+READABLE = Size(links=60, columns=20, stacked=20, passes=100)
 DRAWABLE = Size(links=2500, columns=500, stacked=2500, passes=10_000)
 
 _NOTES = {
@@ -43,16 +42,17 @@ def picture_of(
         raise ValueError(f"level is 'op', 'neuron' or 'layer', not {level!r}")
     start = None if focus is None else recording.find(focus)
     nodes = recording.nodes if start is None else _downstream(recording.nodes, start)
+    foldable = set(nodes) - {start}  # the node in focus keeps a box of its own
     neurons = cache(lambda: find_neurons(recording.nodes))
     folds: list[tuple[str, Callable[[], list[Group]]]] = [
         ("op", list),
-        ("neuron", lambda: by_neuron(recording.nodes, neurons())),
-        ("layer", lambda: by_layer(recording.nodes, neurons())),
-        ("layer", lambda: by_layer(recording.nodes, neurons(), fold_middle=True)),
+        ("neuron", lambda: by_neuron(recording, neurons(), foldable)),
+        ("layer", lambda: by_layer(recording, neurons(), foldable)),
+        ("layer", lambda: by_layer(recording, neurons(), foldable, fold_middle=True)),
     ]
     drawable = []
     for name, fold in folds if level is None else [folds[LEVELS.index(level)]]:
-        groups = fold() if start is None else [_without(group, start) for group in fold()]
+        groups = fold()
         picture = assemble(recording, nodes, groups, DRAWABLE.links)
         if picture is None or not (size := _size(picture)).within(DRAWABLE):
             continue
@@ -62,7 +62,7 @@ def picture_of(
             picture.notes.append(f"Only the paths from {ends} are shown.")
         if name in _NOTES:
             picture.notes.append(_NOTES[name] if groups else "There are no neurons to fold.")
-        if size.within(READABLE):
+        if size.within(READABLE) or not _is_network(recording.nodes, neurons()):
             return picture
         drawable.append(picture)
     if not drawable:
@@ -79,10 +79,10 @@ def _downstream(nodes: Sequence[Value], start: Value) -> list[Value]:
     return [node for node in nodes if node in reached]
 
 
-def _without(group: Group, node: Value) -> Group:
-    """The node in focus always has a box of its own."""
-    members = [member for member in group.members if member is not node]
-    return replace(group, members=members, weights=())
+def _is_network(nodes: Sequence[Value], neurons: Sequence[Neuron]) -> bool:
+    """A long formula is better unfolded, even if a 3·x + 2 in it has the shape of a neuron."""
+    inner = sum(node.op is not None for node in nodes)
+    return 4 * sum(len(neuron.members) for neuron in neurons) >= inner
 
 
 def _size(picture: Picture) -> Size:

@@ -36,7 +36,7 @@ def find_neurons(nodes: Sequence[Value]) -> list[Neuron]:
             neuron = _sum(node, ending_at, uses)
         else:
             continue
-        if neuron:
+        if neuron is not None:
             ending_at[node] = neuron
     neurons = [neuron for end, neuron in ending_at.items() if end.op is not ops.mul]
     taken = {member for neuron in neurons for member in neuron.members}

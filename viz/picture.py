@@ -102,8 +102,12 @@ def assemble(
 
 def _describe(box: Box, group: Group, recording: Recording) -> None:
     output = box.outputs[-1]
-    box.name = group.name or recording.name(output)
-    box.formula = group.summary or recording.formula(output)
+    if len(box.outputs) > 1:
+        box.name, box.formula = group.name, group.summary
+    else:
+        box.name = recording.name(output)
+        summary = f"{group.name}: {group.summary}" if group.name else group.summary
+        box.formula = summary or recording.formula(output)
     box.weighted_sum = group.weighted_sum
     if output is recording.root:
         box.kind = "result"

@@ -21,7 +21,9 @@ def in_columns(graph: AGraph) -> None:
         return f"{across:.2f},{along:.2f}" if vertical else f"{along:.2f},{-across:.2f}"
 
     boxes = {
-        node: slot(*[POINTS_PER_INCH * float(node.attr[side]) for side in ("width", "height")])
+        node: slot(
+            *[POINTS_PER_INCH * float(node.attr[side] or 0.75) for side in ("width", "height")]
+        )
         for node in graph.nodes()
     }
     edges = sorted(graph.edges(), key=lambda edge: int(edge.attr["order"] or 0))
