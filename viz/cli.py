@@ -1,6 +1,7 @@
 """The `gradwalk` command: a formula in, its backward pass and pictures out."""
 
 import argparse
+import errno
 import os
 import re
 import sys
@@ -15,6 +16,7 @@ from autograd import Value, Walk
 from autograd.text import Table, number, printable
 from viz.formulas.given import given_values
 from viz.formulas.reading import FUNCTIONS, read
+from viz.wording import forward_line
 
 PICTURES, PAGES, SHEETS = (".svg", ".png", ".pdf", ".dot"), (".html",), (".md", ".tex")
 EXAMPLE = 'gradwalk "z = w*x + b; L = (y - sigmoid(z))^2" w=0.2 x=0.05 b=0.3 y=0.7 -o graph.svg'
@@ -34,14 +36,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for path in options.output:
             _save(root, path, options)
             sections.append(f"Saved {path}")
+        _print(sections)
     except (ValueError, OSError) as error:
         print("gradwalk:", printable(" ".join(str(error).split())), file=sys.stderr)
         return 2
+    return 0 if report is None or report.ok else 1
+
+
+def _print(sections: Sequence[str]) -> None:
     try:
         print("\n\n".join(map(printable, sections)), flush=True)
-    except OSError:  # the reader has gone, as `head` does; Python would flush again on its way out
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 0 if report is None or report.ok else 1
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the reader has gone, as `head` does
+            raise
 
 
 class _Parser(argparse.ArgumentParser):
@@ -92,13 +100,12 @@ def _account(walk: Walk) -> list[str]:
     recording = walk.recording
     forward, gradients = ["Forward"], []
     for node in recording.nodes:
-        value = number(recording.data[node], recording.digits)
         if node.op is None:
+            value = number(recording.data[node], recording.digits)
             gradient = number(recording.grad(node), recording.digits)
             gradients.append((recording.name(node), value, gradient))
         else:
-            working = f"{recording.formula(node)} = {recording.worked_formula(node)}"
-            forward.append(f"     {recording.name(node)} = {working} = {value}")
+            forward.append(f"     {forward_line(recording, node)}")
     backward = [f"Backward, from {recording.partial(recording.root)} = 1"]
     backward += [f"{step.index + 1:3}. " + "\n       ".join(step.lines()) for step in walk]
     table = Table.of(("input", "value", "gradient"), gradients, right=(1, 2))

@@ -1,0 +1,134 @@
+"""`worksheet`: a backward pass as an exercise on paper, or as its answer key."""
+
+import re
+from base64 import b64encode
+from pathlib import Path
+
+from autograd.files import PathLike, write_atomically
+from autograd.notation import formula
+from autograd.recording import Recording
+from autograd.text import number
+from autograd.value import Value
+from viz import theme
+from viz.drawing import figure_of
+from viz.escaping import shortened, span
+from viz.figure import Figure
+from viz.levels import picture_of
+from viz.typesetting import Section, Sheet, as_latex, as_markdown
+from viz.wording import shorten_names, unsolved
+
+MOST_STEPS = 500
+
+
+def worksheet(root: Value, answers: bool = False, *, digits: int = 4) -> "Worksheet":
+    """The exercise of computing `root` and its gradients by hand, or with `answers`, its key."""
+    if not isinstance(answers, bool):  # "no" is true, and would hand out the key
+        raise TypeError(f"answers is True or False, not {answers!r}")
+    recording = Recording(root, digits)
+    steps = sum(len(node.inputs) for node in recording.nodes)
+    if steps > MOST_STEPS:
+        raise ValueError(
+            f"this graph has {steps:,} steps, and a worksheet holds {MOST_STEPS}. "
+            "Use a smaller network, or one row of data"
+        )
+    figure = figure_of(picture_of(recording)) if answers else _without_answers(recording)
+    figure.graph.graph_attr["margin"] = "0"  # a PDF would have half an inch
+    shorten_names(recording)
+    return Worksheet(_sheet(recording, answers), figure)
+
+
+class Worksheet:
+    """It shows itself in a notebook."""
+
+    def __init__(self, sheet: Sheet, figure: Figure) -> None:
+        self._sheet, self._figure = sheet, figure
+
+    def save(self, path: PathLike) -> Path:
+        """Write Markdown (.md) or LaTeX (.tex), with its picture beside it, and return the path."""
+        target = Path(path)
+        # LaTeX and Markdown each trip over some characters in the name of a file.
+        stem = re.sub(r"[^A-Za-z0-9_-]", lambda found: f"_{ord(found[0]):x}", target.stem)
+        if target.suffix.lower() == ".md":
+            pictures = {f"{stem}-graph.svg": self._figure.render("svg")}
+            text = as_markdown(self._sheet, f"{stem}-graph.svg")
+        elif target.suffix.lower() == ".tex":
+            text, pictures = as_latex(self._sheet, self._figure, stem)
+        else:
+            raise ValueError(f"a worksheet is saved as .md or .tex, not as {target.name!r}")
+        for name, content in pictures.items():
+            write_atomically(target.with_name(name), content)
+        return write_atomically(path, text.encode("utf-8"))
+
+    def _repr_markdown_(self) -> str:
+        svg = b64encode(self._figure.render("svg")).decode("ascii")
+        return as_markdown(self._sheet, f"data:image/svg+xml;base64,{svg}")
+
+    def __repr__(self) -> str:
+        return "<Worksheet: see it with .save('sheet.md') or .save('sheet.tex')>"
+
+
+def _without_answers(recording: Recording) -> Figure:
+    """The forward picture, with no computed value in it."""
+    picture = picture_of(recording)
+    figure = figure_of(picture, grads=False)
+    for box in picture.boxes:
+        if box.outputs[-1].op:
+            name = span(shortened(box.name, 40), 12, theme.INK, bold=True)
+            beneath = span(shortened(box.formula), 9, theme.MUTED)
+            figure.graph.node(box.id, f"<{name}<br/>{beneath}>")
+    return figure
+
+
+def _sheet(recording: Recording, answers: bool) -> Sheet:
+    exact = max(recording.digits, 10)  # for the numbers that the student starts from
+
+    def blank(*cells: str | float) -> list[str | None]:
+        """Cells that only the key fills in."""
+        texts = [x if isinstance(x, str) else number(x, recording.digits) for x in cells]
+        return [text if answers else None for text in texts]
+
+    def given(leaf: Value) -> str:
+        """In full, if it is short enough to have been typed."""
+        x = recording.data[leaf]
+        digits = exact if float(f"{x:.{exact}g}") == x else recording.digits
+        return f"{recording.name(leaf)} = {number(x, digits)}"
+
+    name, result = recording.name, recording.name(recording.root)
+    leaves = [node for node in recording.nodes if node.op is None]
+    forward = [
+        [name(x), formula(x, name, exact), *blank(recording.worked_formula(x), recording.data[x])]
+        for x in recording.nodes
+        if x.op
+    ]
+    backward = [
+        [
+            str(step.index + 1),
+            unsolved(step),
+            *blank(step.local_formula, step.upstream, step.local, step.contribution, step.total),
+        ]
+        for step in recording.steps
+    ]
+    gradients = [[recording.partial(leaf), *blank(recording.grad(leaf))] for leaf in leaves]
+    sections = [
+        Section(
+            "Forward pass",
+            "Work out each value in turn.",
+            {"node": 2, "formula": 6, "in numbers": 8, "value": 3},
+            forward,
+        ),
+        Section(
+            "Backward pass",
+            f"Start from {recording.partial(recording.root)} = 1. A contribution is upstream × "
+            "local, and the total is the sum of a node's contributions so far.",
+            {"step": 1, "chain rule": 7, "local, in symbols": 5}
+            | dict.fromkeys(("upstream", "local", "contribution", "total"), 3),
+            backward,
+        ),
+        Section("Gradients", "Collect the results.", {"gradient": 4, "value": 4}, gradients),
+    ]
+    return Sheet(
+        "Backpropagation by hand" + ": answers" * answers,
+        f"Given {', '.join(map(given, leaves))}, find {result} and its gradients "
+        f"to {recording.digits} significant digits.",
+        [section for section in sections if section.rows],
+    )
