@@ -49,6 +49,10 @@ class Answer:
         """Significant digits written; none for 0 or a fraction."""
         return len(str(round(abs(self.value) / self.unit))) if self.unit else 0
 
+    def rounds(self, number: float) -> bool:
+        """Whether this answer is the nearest to the number that its digits allow."""
+        return abs(number - self.value) <= self.unit / 2 + 1e-12 * abs(self.value)
+
     def fits(self, number: float) -> bool:
         """Whether the number, rounded or cut short at the digits written, gives this answer."""
         return self.fits_between(number, number)

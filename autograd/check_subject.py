@@ -12,6 +12,8 @@ from autograd.recording import Recording, check_result
 from autograd.scalars import as_number, is_number
 from autograd.value import Value
 
+_REPEATS = 20  # two runs with dropout can agree by chance; this many hardly will
+
 
 class Function:
     """A function of some Values. Leaving its `with` block puts their numbers back."""
@@ -86,8 +88,8 @@ class Function:
         """The function's value if x were this number."""
         return self._call(x, number)[1]
 
-    def check_repeatable(self, times: int = 1) -> None:
-        for _ in range(times):
+    def check_repeatable(self) -> None:
+        for _ in range(_REPEATS):
             if (again := _as_value(self._f(*self._arguments)).data) != self.value:
                 raise ValueError(
                     f"the function gave {self.value} and then {again} on the same inputs, so "

@@ -14,8 +14,6 @@ from autograd.recording import Recording, check_result
 from autograd.text import number
 from autograd.value import Value
 
-_REPEATS = 20  # two runs with dropout can agree by chance; this many will not
-
 
 def gradcheck(f: Callable[..., Any] | Value, inputs: Any = None) -> Report:
     """Compare each input's gradient with the slope seen by nudging that input.
@@ -35,9 +33,7 @@ def gradcheck(f: Callable[..., Any] | Value, inputs: Any = None) -> Report:
     with Function(f, inputs) as function:
         nudger = Nudger(function.record())
         function.check_repeatable()
-        rows = [_row(nudger, x, function) for x in function.inputs]
-        function.check_repeatable(_REPEATS if any(row.note for row in rows) else 1)
-        return Report(rows)
+        return Report([_row(nudger, x, function) for x in function.inputs])
 
 
 def _row(nudger: Nudger, x: Value, function: Function | None) -> Row:

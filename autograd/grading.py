@@ -55,7 +55,11 @@ class _Marker:
         self.doubt: dict[Value, float] = {}  # in `meant`, from digits that we could not infer
         self.source: dict[Value, Value | None] = {}  # the wrong answer that a node inherits
         self.coarsest: Answer | None = None  # the most heavily rounded answer accepted so far
-        self.truncates = False
+        self.truncates = any(
+            answer.fits(x) and not answer.rounds(x)
+            for node, answer in answers.items()
+            for x in (self.truth.expected[node], self.hand.expected[node])
+        )
 
     def mark_all(self) -> dict[Value, Mark]:
         marks = {}
@@ -81,8 +85,8 @@ class _Marker:
         follows = answer.fits(self.hand.expected[node])
         inherits = source is not None and answer.fits_between(meant - doubt, meant + doubt)
         slip = None if follows or inherits else self._likeliest_slip(node, answer)
-        # Rounding that we cannot see is no excuse for a number that a slip gives to three digits.
-        excusable = not (slip and answer.digits >= 3 and _rounds_to(slip, answer))
+        # Rounding that we cannot see is no excuse for a number that a slip clearly gives.
+        excusable = not (slip and answer.rounds(slip.gives) and _distinct(slip, answer, meant))
         follows = follows or (excusable and self._by_rounding(node, answer, self.hand))
         if source is not None and (follows or inherits):
             cause = self.recording.partial(source)
@@ -105,7 +109,6 @@ class _Marker:
         correct = self.truth.expected[node]
         self.meant[node], self.doubt[node], self.source[node] = correct, 0.0, None
         if answer.unit and abs(answer.value - correct) > 1e-9 * abs(correct):
-            self.truncates |= answer.fits(correct) and abs(answer.value - correct) > answer.unit / 2
             if self.coarsest is None or answer.digits < self.coarsest.digits:
                 self.coarsest = answer
 
@@ -118,7 +121,9 @@ class _Marker:
         expected = work.expected[node]
         if not answer.unit:  # a fraction or 0 claims to be exact
             return False
-        digits, places = max(answer.digits, 3), answer.places + max(3 - answer.digits, 0)
+        # A lone short answer says little about the working behind it, so assume three digits.
+        digits = max(answer.digits, 2 if len(self.answers) > 1 else 3)
+        places = answer.places + digits - answer.digits
         if self.coarsest and self.coarsest.digits < digits:
             digits, places = max(self.coarsest.digits, 2), self.coarsest.places
         outcomes = work.outcomes(node, min(digits, 17), places, self.truncates)
@@ -141,7 +146,7 @@ class _Marker:
             return Slip(answer.value, "The backward pass starts from 1.")
         habits = ((self.meant[node], self.meant), (self.hand.expected[node], self.written))
         suspects = [s for h in habits for s in slips(self.recording, node, *h, self.answers)]
-        rounded = (s for s in suspects if _rounds_to(s, answer))
+        rounded = (s for s in suspects if answer.rounds(s.gives))
         close = (s for s in suspects if answer.fits_between(*_around(s.gives)))
         return next(rounded, None) or next(close, None)
 
@@ -157,8 +162,9 @@ class _Marker:
         return lines
 
 
-def _rounds_to(slip: Slip, answer: Answer) -> bool:
-    return abs(slip.gives - answer.value) <= answer.unit / 2
+def _distinct(slip: Slip, answer: Answer, expected: float) -> bool:
+    """Whether the answer has the digits to tell the slip from the effects of rounding."""
+    return answer.digits >= (3 if abs(slip.gives - expected) > abs(expected) / 100 else 4)
 
 
 def _around(x: float) -> tuple[float, float]:

@@ -42,7 +42,8 @@ class Handwork:
             forwards = [self._forward(keep, carry) for carry in (False, True)]
             for slopes in (self._recording.flow.slopes, *forwards):
                 rounded = {node: [*map(keep, row)] for node, row in slopes.items()}
-                passes += map(self._backward, (slopes, rounded, rounded), (float, float, keep))
+                passes += [self._backward(slopes), self._backward(rounded)]
+                passes.append(self._backward(rounded, keep))
         return passes
 
     def _forward(self, keep: Rounder, carry: bool) -> Slopes:

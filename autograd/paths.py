@@ -8,6 +8,7 @@ from heapq import nlargest
 from math import isfinite
 from typing import NamedTuple
 
+from autograd.higher import between
 from autograd.recording import Recording
 from autograd.steps import Step
 from autograd.text import number
@@ -56,16 +57,10 @@ class Paths(NamedTuple):
 
 def find_paths(recording: Recording, start: Value, most: int) -> Paths:
     """Keep only the strongest few tails at each node, so the work is edges × `most`."""
-    between = {start}
-    for node in recording.nodes:
-        if node in between:
-            between.update(step.node for step in recording.arrivals[node])
     root, one = recording.root, Decimal(1)
     tails, counts, totals = {root: [_Tail(0, one, one, None, None)]}, {root: one}, {root: one}
     with localcontext(WIDE):
-        for node in reversed(recording.nodes[:-1]):
-            if node not in between:
-                continue
+        for node in reversed(between([start], root)[:-1]):
             longer, counts[node], totals[node] = [], Decimal(0), Decimal(0)
             for step in recording.arrivals[node]:
                 # An undefined slope can only lie behind a flat region, which cuts the path anyway.

@@ -44,10 +44,11 @@ def slips(
     for step, reach in edges:
         if (uses := len(recording.arrivals[step.input])) > 1:
             hint = f"A branch is missed: {name(step.input)} is used {uses} times."
-            through = f"the contribution through {name(step.node)}."
-            yield instead(step, reach, 0, f"{hint} Add {through}")
-            if step.input is node:
-                yield Slip(upstream[step.node] * step.local, f"{hint} This is only {through}")
+            yield instead(step, reach, 0, f"{hint} Add what comes through {name(step.node)}.")
+    for step in recording.arrivals[node][:_MOST_EDGES]:
+        if (uses := len(recording.arrivals[node])) > 1:
+            hint = f"A branch is missed: this is only 1 of {uses}, through {name(step.node)}."
+            yield Slip(upstream[step.node] * step.local, hint)
     for step, reach in edges:
         if _is_activation(step):
             made = f"{name(step.node)} = {recording.formula(step.node)}"
