@@ -14,6 +14,7 @@ from viz.drawing import figure_of
 from viz.escaping import shortened, span
 from viz.figure import Figure
 from viz.levels import picture_of
+from viz.picture import Picture
 from viz.typesetting import Section, Sheet, as_latex, as_markdown
 from viz.wording import shorten_names, unsolved
 
@@ -31,8 +32,8 @@ def worksheet(root: Value, answers: bool = False, *, digits: int = 4) -> "Worksh
             f"this graph has {steps:,} steps, and a worksheet holds {MOST_STEPS}. "
             "Use a smaller network, or one row of data"
         )
-    figure = figure_of(picture_of(recording)) if answers else _without_answers(recording)
-    figure.graph.graph_attr["margin"] = "0"  # a PDF would have half an inch
+    picture = picture_of(recording)
+    figure = figure_of(picture) if answers else _without_answers(picture)
     shorten_names(recording)
     return Worksheet(_sheet(recording, answers), figure)
 
@@ -67,9 +68,8 @@ class Worksheet:
         return "<Worksheet: see it with .save('sheet.md') or .save('sheet.tex')>"
 
 
-def _without_answers(recording: Recording) -> Figure:
+def _without_answers(picture: Picture) -> Figure:
     """The forward picture, with no computed value in it."""
-    picture = picture_of(recording)
     figure = figure_of(picture, grads=False)
     for box in picture.boxes:
         if box.outputs[-1].op:
@@ -113,7 +113,7 @@ def _sheet(recording: Recording, answers: bool) -> Sheet:
         Section(
             "Forward pass",
             "Work out each value in turn.",
-            {"node": 2, "formula": 6, "in numbers": 8, "value": 3},
+            {"node": 5, "formula": 7, "in numbers": 8, "value": 3},
             forward,
         ),
         Section(
@@ -124,7 +124,7 @@ def _sheet(recording: Recording, answers: bool) -> Sheet:
             | dict.fromkeys(("upstream", "local", "contribution", "total"), 3),
             backward,
         ),
-        Section("Gradients", "Collect the results.", {"gradient": 4, "value": 4}, gradients),
+        Section("Gradients", "Collect the results.", {"gradient": 5, "value": 3}, gradients),
     ]
     return Sheet(
         "Backpropagation by hand" + ": answers" * answers,

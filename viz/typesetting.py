@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import NamedTuple
 
 import graphviz
@@ -18,10 +19,6 @@ _PREAMBLE = r"""\documentclass{article}
 \setlength{\LTleft}{0pt}
 \renewcommand{\arraystretch}{1.6}
 \newcolumntype{L}[1]{>{\raggedright\arraybackslash}p{#1}}
-% The picture, made smaller if the page requires it.
-\newcommand{\graph}[1]{\centerline{%
-  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
-  \resizebox{!}{\ifdim\height>14cm 14cm\else\height\fi}{\includegraphics{#1}}}}}
 % A heading that moves to the next page rather than part with its table.
 \newcommand{\stage}[1]{\par\penalty0
   \ifdim\dimexpr\pagegoal-\pagetotal<45mm\newpage\fi\subsection*{#1}}
@@ -77,15 +74,23 @@ def as_latex(sheet: Sheet, figure: Figure, stem: str) -> tuple[str, dict[str, by
         return " & ".join(escaped(cell or "") for cell in cells) + r" \\ \hline"
 
     blocks = [_PREAMBLE, rf"\section*{{{sheet.title}}}", escaped(sheet.task)]
-    blocks.append(rf"\medskip\graph{{{stem}-graph.pdf}}")
+    blocks.append(rf"\medskip\centerline{{\includegraphics{{{stem}-graph.pdf}}}}")
     for heading, instruction, columns, rows in sheet.sections:
         layout = "".join(f"L{{{0.93 * width:.2f}cm}}|" for width in columns.values())
         table = [rf"\begin{{longtable}}{{|{layout}}} \hline", row(columns) + r" \hline \endhead"]
         table += [*map(row, rows), r"\end{longtable}"]
         blocks += [rf"\stage{{{heading}}}", escaped(instruction), "\n".join(table)]
     pictures = {name: _lettering(letters) for letters, name in letterings.items()}
-    pictures[f"{stem}-graph.pdf"] = figure.render("pdf")
+    pictures[f"{stem}-graph.pdf"] = _fitted(figure)
     return "\n\n".join([*blocks, "\\end{document}\n"]), pictures
+
+
+def _fitted(figure: Figure) -> bytes:
+    """The picture, made to fit the page here: TeX cannot scale one that is metres long."""
+    fitted = copy(figure)
+    fitted.graph = figure.graph.copy()
+    fitted.graph.graph_attr.update(size="10.4,5.4", margin="0")  # inches
+    return fitted.render("pdf")
 
 
 def _lettering(letters: str) -> bytes:

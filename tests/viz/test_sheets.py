@@ -124,8 +124,12 @@ def test_a_failed_save_leaves_the_old_files(tmp_path, monkeypatch, name):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_the_largest_sheet_compiles(tmp_path):
+    sheet = viz.worksheet(fan(MOST_STEPS).named("cross_entropy"), answers=True)
+    assert "\n500 " in typeset(sheet, tmp_path / "key.tex")
+
+
 def test_refusals(tmp_path):
-    assert "| 500 |" in viz.worksheet(fan(MOST_STEPS))._repr_markdown_()
     with pytest.raises(ValueError, match="501 steps"):
         viz.worksheet(fan(MOST_STEPS + 1))
     with pytest.raises(ValueError, match=r"\.md or \.tex"):

@@ -47,9 +47,13 @@ function makeCamera(svg) {
     subject = group;
     const frame = svg.getBoundingClientRect();
     const plate = group.querySelector(".plate").getBoundingClientRect();
-    const [right, down] = fromCentre({ x: plate.x + plate.width / 2, y: plate.y + plate.height / 2 });
-    if (plate.left < frame.left || plate.right > frame.right) x = inside(x + right / scale, width, frame.width);
-    if (plate.top < frame.top || plate.bottom > frame.bottom) y = inside(y + down / scale, height, frame.height);
+    const [right, down] = fromCentre(plate);
+    if (plate.left < frame.left || plate.right > frame.right) {
+      x = inside(x + (right + plate.width / 2) / scale, width, frame.width);
+    }
+    if (plate.top < frame.top || plate.bottom > frame.bottom) {
+      y = inside(y + (down + plate.height / 2) / scale, height, frame.height);
+    }
     update();
   }
 

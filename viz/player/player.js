@@ -1,6 +1,7 @@
 // Shows the frames that viz/player/frames.py worked out. No number is computed here.
 
 const FRAME_TIME = 1400; // milliseconds, while playing
+const PANS = { ArrowLeft: [-60, 0], ArrowRight: [60, 0], ArrowUp: [0, -60], ArrowDown: [0, 60] };
 
 function startPlayer(root) {
   const part = (selector) => root.querySelector(selector);
@@ -134,8 +135,7 @@ function startPlayer(root) {
     const typing = target === part(".guess") && (target.value || !key.startsWith("Arrow"));
     if (typing || (key === " " && target.matches("button, .quiz"))) return;
     const node = target.closest(".node");
-    const arrow = { ArrowLeft: [-60, 0], ArrowRight: [60, 0], ArrowUp: [0, -60], ArrowDown: [0, 60] };
-    const action = event.shiftKey && arrow[key] ? () => camera.pan(...arrow[key]) : {
+    const action = event.shiftKey && PANS[key] ? () => camera.pan(...PANS[key]) : {
       ArrowRight: next,
       PageDown: next, // what a presenter's clicker sends
       ArrowLeft: () => jump(position - 1),
