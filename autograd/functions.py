@@ -37,10 +37,11 @@ logsumexp = _Reduction(ops.logsumexp, "ln Σ exp(x), without overflow.")
 
 def dot(ws: Iterable[Operand], xs: Iterable[Operand], bias: Operand = 0) -> Any:
     """w1·x1 + w2·x2 + … + bias, as one node."""
-    weights, inputs = _listed(ws, "dot", may_be_empty=True), _listed(xs, "dot", may_be_empty=True)
-    if len(weights) != len(inputs):
-        raise ValueError(f"dot got {len(weights)} weights but {len(inputs)} inputs")
-    return _reduce(ops.dot, (*weights, *inputs, bias))
+    if type(ws) is not list or type(xs) is not list:
+        ws, xs = _listed(ws, "dot", may_be_empty=True), _listed(xs, "dot", may_be_empty=True)
+    if len(ws) != len(xs):
+        raise ValueError(f"dot got {len(ws)} weights but {len(xs)} inputs")
+    return _reduce(ops.dot, (*ws, *xs, bias))
 
 
 def softmax(xs: Iterable[Operand]) -> list[Any]:

@@ -48,7 +48,7 @@ sigmoid = Op("sigmoid", "σ({0})", lambda x: 1 / (1 + math.exp(-x)) if x > -709.
              array="1 / (1 + np.exp(-{0}))")
 softplus = Op("softplus", "softplus({0})", lambda x: max(x, 0.0) + math.log1p(math.exp(-abs(x))),
               lambda x, y: sigmoid(x),
-              array="np.logaddexp(0, {0})")
+              array="np.maximum({0}, 0) + np.log1p(np.exp(-np.abs({0})))")
 gelu = Op("gelu", "gelu({0})", lambda x: x * normal_cdf(x),
           lambda x, y: normal_cdf(x) + x * normal_pdf(x))
 
@@ -75,7 +75,7 @@ total = Op("total", "Σ({0})", sum, lambda xs, y: [1.0] * len(xs), variadic=True
 mean = Op("mean", "mean({0})", lambda xs: sum(xs) / len(xs),
           lambda xs, y: [1 / len(xs)] * len(xs), variadic=True)
 dot = Op("dot", "Σ w·x + b", lambda xs: sum(map(operator.mul, xs, xs[len(xs) // 2 : -1]), xs[-1]),
-         lambda xs, y: (*xs[len(xs) // 2 : -1], *xs[: len(xs) // 2], 1.0), variadic=True)
+         lambda xs, y: xs[(n := len(xs) // 2) : -1] + xs[:n] + (1.0,), variadic=True)
 logsumexp: Op = Op("logsumexp", "logsumexp({0})",
                    lambda xs: (top := max(xs)) + math.log(sum([math.exp(x - top) for x in xs])),
                    lambda xs, y: softmax(xs), variadic=True)

@@ -25,7 +25,12 @@ _UNREACHED = float("0")
 
 def record(op: Op, operands: Sequence[Any]) -> Value:
     """Apply an operation and return the new node. This is the whole forward pass."""
-    operands = tuple([x if isinstance(x, Value) else op.constant(x) for x in operands])
+    operands = tuple(
+        [
+            x if (type(x) is float and isfinite(x)) or isinstance(x, Value) else op.constant(x)
+            for x in operands
+        ]
+    )
     numbers = [x if type(x) is float else x._data for x in operands]
     result = None if None in numbers else op.evaluate(numbers, operands)
     return new_node(result, op, operands, (*numbers, result))
@@ -148,7 +153,10 @@ class Value(Node):
         """This Value and all that it depends on, oldest first: inputs before their consumers."""
         nodes, seen = [self], {self}
         for node in nodes:
-            for x in node.operands:
+            operands = node.operands
+            if len(operands) > 4 and seen.issuperset(operands):
+                continue  # most neurons: their weights and inputs have been met already
+            for x in operands:
                 if x not in seen and type(x) is not float:
                     seen.add(x)
                     nodes.append(x)

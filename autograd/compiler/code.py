@@ -50,12 +50,14 @@ class Code(NamedTuple):
         if (self.size, self.batched) == (size, batched) and self.constant is None:
             return self
         shape = f"({size}, {'rows' if batched else 1})"
-        text = self.text if self.constant is None or not isfinite(self.constant) else self.constant
+        text = self.text if self.constant is None else self.constant
         return Code(f"np.broadcast_to({text}, {shape})", size, batched)
 
 
 def constant(x: float) -> Code:
-    text = repr(x).removesuffix(".0") if isfinite(x) else "np.nan"
+    if not isfinite(x):
+        return Code("np.sqrt([[-1.0]])")  # a nan that NumPy notices, so that the engine is asked
+    text = repr(x).removesuffix(".0")
     return Code(text, binding=SIGNED if text[0] == "-" else ATOM, constant=x)
 
 
@@ -78,7 +80,7 @@ def derivative_code(op: Op, position: int, operands: Sequence[Code], result: Cod
     (*stand_ins, y), codes = _stand_ins([*operands, result])
     local = simplify(_run(op, derivative, op, position, stand_ins, y), codes)
     if type(local) is float:
-        return Scaled(local)
+        return Scaled(local) if isfinite(local) else Scaled(1.0, constant(local))
     if local.op is ops.neg:
         return Scaled(-1.0, _written(local.operands[0], codes))
     if local.op is ops.mul and type(local.operands[0]) is float:

@@ -18,6 +18,8 @@ from autograd.compiler.program import Array
 
 Call = Callable[[], Any]
 
+_SMALL = 2048  # floats; up to here a call costs more than its arithmetic
+
 
 def tape(
     function: Callable[..., Any], live: Sequence[Array], fixed: Sequence[Array]
@@ -133,12 +135,24 @@ class Taped(NDArrayOperatorsMixin):
         # A Python number would be converted at every call.
         arrays = [np.array(x, float) if isinstance(x, (int, float)) else _plain(x) for x in inputs]
         buffer = _plain(out[0]) if out else np.ascontiguousarray(ufunc(*arrays))
-        if ufunc is np.matmul and all(a.ndim == 2 and a.flags.forc for a in arrays):
-            ufunc = np.ndarray.dot
-        elif ufunc in (np.maximum, np.minimum):  # these take `out` by keyword only
+        if ufunc is np.matmul:
+            if all(a.ndim == 2 and a.flags.forc for a in arrays):
+                ufunc = np.ndarray.dot
+        elif buffer.size <= _SMALL and ufunc is not np.power:
+            arrays = [self._in_full(a, x, buffer.shape) for a, x in zip(arrays, inputs)]
+        if ufunc in (np.maximum, np.minimum):  # these take `out` by keyword only
             ufunc = partial(_with_out, ufunc)
         result = self._note(ufunc, arrays, buffer)
         return out[0] if out else result
+
+    def _in_full(self, array: Array, source: Any, shape: tuple[int, ...]) -> Array:
+        """The array in full and in order: a copy costs less than a ufunc's general loop."""
+        if array.shape == shape and array.flags.c_contiguous:
+            return array
+        full = np.broadcast_to(array, shape).copy()
+        if isinstance(source, Taped):
+            self._entries.append([full.__setitem__, ..., array])
+        return full
 
 
 def _with_out(ufunc: Any, a: Array, b: Array, out: Array) -> None:
