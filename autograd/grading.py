@@ -108,9 +108,9 @@ class _Marker:
     def _accept(self, node: Value, answer: Answer) -> None:
         correct = self.truth.expected[node]
         self.meant[node], self.doubt[node], self.source[node] = correct, 0.0, None
-        if answer.unit and abs(answer.value - correct) > 1e-9 * abs(correct):
-            if self.coarsest is None or answer.digits < self.coarsest.digits:
-                self.coarsest = answer
+        rounded = answer.unit and abs(answer.value - correct) > 1e-9 * abs(correct)
+        if rounded and (self.coarsest is None or answer.digits < self.coarsest.digits):
+            self.coarsest = answer
 
     def _reject(self, node: Value, answer: Answer, slip: Slip | None) -> None:
         self.meant[node], self.source[node] = slip.gives if slip else answer.value, node
