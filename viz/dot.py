@@ -17,7 +17,6 @@ from viz.rendering import POINTS_PER_INCH, measure
 
 _THINNEST, _THICKEST = 0.8, 3.2
 _DECADES = 6  # of gradient, at most, between the thickest line and the thinnest
-_SPARE = 1.03  # a browser may set text a little wider than Graphviz measures it
 _PALE = "73"  # an opacity, which keeps a label from looking like a node
 
 
@@ -57,14 +56,14 @@ def _add_boxes(graph: graphviz.Digraph, picture: Picture, grads: bool, taken: in
         graph.node(
             box.id,
             box_label(recording, box, now if grads else None),
-            {"class": f"{box.kind} {state}"},
             id=box.id,
-            width=f"{(width * _SPARE + 8) / POINTS_PER_INCH:.3f}",
+            width=f"{_padded(width) / POINTS_PER_INCH:.3f}",
             height=f"{(height + 10) / POINTS_PER_INCH:.3f}",
             fillcolor=theme.PAPER if state == "unreached" else look.fill,
             color=look.border,
             style=None if state == "final" else "rounded,filled,dashed",
             penwidth="2.5" if box is lit else None,
+            **{"class": f"{box.kind} {state}"},
         )
 
 
@@ -94,7 +93,7 @@ def _link_styles(picture: Picture, taken: int | None) -> list[dict[str, str]]:
         colour, pen = (
             (theme.FAINT, 1) if reading.state == "unreached" else (colour_of(reading), pen)
         )
-        width, height = ceil(size[0] * _SPARE) + 8, ceil(size[1] / len(stack)) + 10
+        width, height = ceil(_padded(size[0])), ceil(size[1] / len(stack)) + 10
         border, fill = (theme.INK, theme.HIGHLIGHT) if lit else (colour + _PALE, theme.PAPER)
         styles.append(
             {
@@ -116,6 +115,11 @@ def line_widths(amounts: Sequence[float]) -> list[float]:
     decades = min(max(top - min(sizes), 2), _DECADES)
     shares = [max(1 - (top - log10(abs(x))) / decades, 0) if x else 0 for x in amounts]
     return [_THINNEST + (_THICKEST - _THINNEST) * share for share in shares]
+
+
+def _padded(width: float) -> float:
+    """Room for text. A browser's may run a few percent wider, which tells on a long line."""
+    return width + 8 + max(width - 100, 0) / 8
 
 
 def _widest_sum(final: Reading, recording: Recording) -> Reading:

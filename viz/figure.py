@@ -37,7 +37,8 @@ class Figure:
     def render(self, format: str) -> bytes:
         """What a file of this format would hold."""
         if format not in FORMATS:
-            raise ValueError(f"a figure is saved as .svg, .png, .pdf or .dot, not {format!r}")
+            given = f"as .{format}" if format else "without an extension"
+            raise ValueError(f"a figure is saved as .svg, .png, .pdf or .dot, not {given}")
         if format == "svg":
             return self.svg.encode("utf-8")
         return render(self.graph, format, self._arrange)

@@ -143,7 +143,7 @@ def _spread(columns: list[list[Slot]]) -> None:
     for number, column in enumerate(columns):
         climb = max((abs(slot.y - left.y) for slot in column for left in slot.before), default=0)
         half = max(slot.width for slot in column) / 2
-        gap = min(_NARROWEST_GAP + 1.25 * climb**0.75, _WIDEST_GAP)
+        gap = min(_NARROWEST_GAP + 1.15 * climb**0.75, _WIDEST_GAP)
         x += gap + (0 if number % 2 else ARROW) + half
         for slot in column:
             slot.x, slot.half_column = x, half

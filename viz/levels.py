@@ -27,6 +27,7 @@ class Size(NamedTuple):
 
 READABLE = Size(links=60, columns=20, stacked=20, passes=100)
 DRAWABLE = Size(links=2500, columns=500, stacked=2500, passes=10_000)
+MOST_OPERATIONS, MOST_OPERANDS = 75_000, 750_000  # in a graph that is to be folded
 
 _NOTES = {
     "neuron": "Each neuron's weights, sum and activation are folded into one box.",
@@ -44,6 +45,7 @@ def picture_of(
     nodes = recording.nodes if start is None else _downstream(recording.nodes, start)
     foldable = set(nodes) - {start}  # the node in focus keeps a box of its own
     neurons = cache(lambda: find_neurons(recording.nodes))
+    can_fold = _can_fold(recording.nodes)
     folds: list[tuple[str, Callable[[], list[Group]]]] = [
         ("op", list),
         ("neuron", lambda: by_neuron(recording, neurons(), foldable)),
@@ -52,6 +54,8 @@ def picture_of(
     ]
     drawable = []
     for name, fold in folds if level is None else [folds[LEVELS.index(level)]]:
+        if name != "op" and not can_fold:
+            break
         groups = fold()
         picture = assemble(recording, nodes, groups, DRAWABLE.links)
         if picture is None or not (size := _size(picture)).within(DRAWABLE):
@@ -62,11 +66,11 @@ def picture_of(
             picture.notes.append(f"Only the paths from {ends} are shown.")
         if name in _NOTES:
             picture.notes.append(_NOTES[name] if groups else "There are no neurons to fold.")
-        if size.within(READABLE) or not _is_network(recording.nodes, neurons()):
+        if size.within(READABLE) or not (can_fold and _is_network(recording.nodes, neurons())):
             return picture
         drawable.append(picture)
     if not drawable:
-        raise ValueError(_too_big(len(nodes), level))
+        raise ValueError(_too_big(len(nodes), level, can_fold))
     return min(drawable, key=lambda picture: len(picture.links))
 
 
@@ -77,6 +81,11 @@ def _downstream(nodes: Sequence[Value], start: Value) -> list[Value]:
         if not reached.isdisjoint(node.operands):
             reached.add(node)
     return [node for node in nodes if node in reached]
+
+
+def _can_fold(nodes: Sequence[Value]) -> bool:
+    operands = [len(node.operands) for node in nodes if node.op]
+    return len(operands) <= MOST_OPERATIONS and sum(operands) <= MOST_OPERANDS
 
 
 def _is_network(nodes: Sequence[Value], neurons: Sequence[Neuron]) -> bool:
@@ -93,14 +102,21 @@ def _size(picture: Picture) -> Size:
     return Size(len(spans), max(column.values()) + 1, max(stacked.values(), default=0), passes)
 
 
-def _too_big(nodes: int, level: str | None) -> str:
-    coarser = " or ".join(
-        f"level={name!r}" for name in LEVELS[LEVELS.index(level or "layer") + 1 :]
-    )
-    where = f"at level={level!r}" if level else "even at level='neuron' or level='layer'"
+def _too_big(nodes: int, level: str | None, can_fold: bool) -> str:
+    if not can_fold:
+        why = (
+            f": level='neuron' and level='layer' fold at most {MOST_OPERATIONS:,} operations "
+            f"with {MOST_OPERANDS:,} operands"
+        )
+    else:
+        why = (
+            f" at {f'level={level!r}' if level else 'any level'}: a picture holds "
+            f"{DRAWABLE.links:,} edges in {DRAWABLE.columns} columns, and fewer if they are long"
+        )
+    coarser = LEVELS[LEVELS.index(level) + 1 :] if level and can_fold else ()
+    options = [f"level={name!r}" for name in coarser]
+    options += ["focus=w for the paths from one Value", "fewer rows of data", "or an earlier Value"]
     return (
-        f"this graph of {counted(nodes, 'node')} is too big to draw {where}: a picture holds "
-        f"{DRAWABLE.links:,} edges in {DRAWABLE.columns} columns, and fewer if they are long. "
-        f"Try {coarser + ', ' if coarser else ''}focus=w for the paths from one Value, or drawing "
-        "an earlier Value; explain(L, w) needs no picture"
+        f"this graph of {counted(nodes, 'node')} is too big to draw{why}. "
+        f"Try {', '.join(options)}; explain(L, w) needs no picture"
     )

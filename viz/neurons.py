@@ -41,7 +41,8 @@ def find_neurons(nodes: Sequence[Value]) -> list[Neuron]:
     neurons = [neuron for end, neuron in ending_at.items() if end.op is not ops.mul]
     taken = {member for neuron in neurons for member in neuron.members}
     _add_activations(nodes, neurons, taken, uses)
-    return neurons
+    # With nothing to learn and no activation, 0.5·a + 0.5·b is just arithmetic.
+    return [n for n in neurons if n.weights or n.output is not n.weighted_sum]
 
 
 def _side_of_weights(nodes: Sequence[Value]) -> int:
@@ -67,7 +68,7 @@ def _products(node: Value, side: int) -> Neuron | None:
     else:
         first, second, bias = operands[:1], operands[1:], 0.0
     usual, other = (second, first) if side else (first, second)
-    if not (usual and other):
+    if not usual or usual[0] is other[0]:  # w * w is a penalty
         return None
     if getattr(other[0], "role", None) == "parameter":
         usual, other = other, usual

@@ -1,6 +1,7 @@
 """The one place that calls Graphviz, which comes inside pygraphviz."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -27,7 +28,7 @@ def render(graph: graphviz.Digraph, format: str, arrange: Arrange | None = None)
         try:
             if arrange:
                 arrange(parsed)
-            settings = {"layout": "nop2" if arrange else graph.engine}
+            settings = {"layout": "nop2" if arrange else graph.engine, "margin": "0"}
             if format == "png":
                 settings |= {"dpi": str(_PNG_DPI), "size": str(_LARGEST_PNG)}
             for name, setting in settings.items():
@@ -57,6 +58,8 @@ def measure(labels: Sequence[str]) -> list[tuple[float, float]]:
 @cache
 def _load_fonts() -> None:
     """Draw once with stderr shut: the bundled fontconfig grumbles at newer systems' settings."""
+    if sys.__stderr__ is None:  # as under pythonw, which IDLE uses
+        return
     with open(os.devnull, "wb") as nowhere:
         stderr = os.dup(2)
         os.dup2(nowhere.fileno(), 2)

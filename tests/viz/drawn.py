@@ -1,0 +1,94 @@
+"""Graphs to draw, and the SVG of a picture read back as shapes and text."""
+
+import random
+import re
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+
+import nn
+from autograd import Value, dot, maximum, mean, sigmoid, softmax, total
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def xor(x=(1, 1)):
+    weights = [([[5, 5], [-7, -7]], [-8, 3]), ([[-11, -11]], [6])]
+    model = nn.MLP.from_weights(weights, activation="sigmoid", output="sigmoid")
+    return nn.mse(model(x), x[0] ^ x[1]).named("L")
+
+
+def network(inputs, sizes, rows=1, **options):
+    """A model and its loss on seeded data."""
+    model = nn.MLP(inputs, sizes, seed=0, **options)
+    outputs = [model(x) for x in np.random.default_rng(0).normal(size=(rows, inputs))]
+    if options.get("output") == "softmax":
+        return model, mean([nn.cross_entropy(y, 1) for y in outputs]).named("L")
+    return model, mean([nn.mse(y, [1] * sizes[-1]) for y in outputs]).named("L")
+
+
+def random_graph(seed):
+    """Neurons, arithmetic and softmaxes that share their operands at random."""
+    rng = random.Random(seed)
+
+    def leaf():
+        return Value(rng.uniform(-1, 1), role=rng.choice([None, "input", "parameter"]))
+
+    def old():
+        return rng.choice(nodes[-6:] if rng.random() < 0.8 else nodes)
+
+    makers = [
+        lambda: dot([leaf(), leaf()], [old(), old()], leaf()).tanh(),
+        lambda: sigmoid(leaf() * old() + leaf() * old() - 1),
+        lambda: dot([old(), old()], [old(), old()], old()),
+        lambda: total([leaf() * old(), old()]),
+        lambda: softmax([old(), old()])[0],
+        lambda: maximum(old(), 0),
+        lambda: old() * old(),
+        lambda: old() - old(),
+        leaf,
+    ]
+    nodes = [leaf(), leaf()]
+    for _ in range(rng.randint(2, 14)):
+        nodes.append(rng.choice(makers)())
+    return total(nodes[-3:])
+
+
+class Shape(NamedTuple):
+    """A node, or an edge's label. `frame` is left, top, right, bottom; `lines` are an edge's."""
+
+    classes: list[str]
+    texts: list[str]
+    frame: np.ndarray | None
+    lines: list[np.ndarray]
+
+    @property
+    def number(self):
+        return float(self.texts[0].replace("−", "-"))
+
+
+def shapes(figure, kind):
+    found = []
+    for group in ElementTree.fromstring(figure.svg).iter(f"{SVG}g"):
+        if (classes := group.get("class", "").split())[:1] == [kind]:
+            paths = group.findall(f"{SVG}path")
+            filled = [_points(path) for path in paths if path.get("fill") != "none"]
+            frame = np.concatenate([filled[0].min(0), filled[0].max(0)]) if filled else None
+            lines = [_along(_points(path)) for path in paths[:2]] if kind == "edge" else []
+            found.append(Shape(classes, [t.text for t in group.iter(f"{SVG}text")], frame, lines))
+    return found
+
+
+def nodes_by_name(figure):
+    return {node.texts[0]: node for node in shapes(figure, "node")}
+
+
+def _points(path):
+    return np.array(re.findall(r"-?[\d.]+", path.get("d")), float).reshape(-1, 2)
+
+
+def _along(controls):
+    t = np.linspace(0, 1, 40)[:, None]
+    blend = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    return np.concatenate([blend @ controls[i : i + 4] for i in range(0, len(controls) - 1, 3)])
