@@ -28,8 +28,10 @@ def gradcheck(f: Callable[..., Any] | Value, inputs: Any = None) -> Report:
             inputs = [node for node in recording.nodes if node.op is None]
         elif isinstance(inputs, str) or not isinstance(inputs, Iterable):
             inputs = [inputs]
+        if not (nodes := [recording.find(x) for x in inputs]):
+            raise ValueError("gradcheck needs at least one input")
         nudger = Nudger(recording)
-        return Report([_row(nudger, recording.find(x), None) for x in inputs])
+        return Report([_row(nudger, x, None) for x in nodes])
     with Function(f, inputs) as function:
         nudger = Nudger(function.record())
         function.check_repeatable()

@@ -240,6 +240,7 @@ def test_a_random_function_is_refused(seed):
     [
         ((sin,), TypeError, "list of numbers"),
         ((sin, []), ValueError, "at least one"),
+        ((Value(1), []), ValueError, "at least one"),
         ((sin, ["1"]), TypeError, "finite number"),
         ((sin, [math.nan]), ValueError, "finite number"),
         ((lambda a, b: a, [1, 2, 3]), TypeError, "cannot take 3"),
