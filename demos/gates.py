@@ -57,7 +57,7 @@ def main() -> None:
     padded = [[*x, 1] for x in X]
     model = train([4, 1], padded, XOR, bias=False)
     table(HEADER, [result("3-4-1", model, padded, XOR)])
-    save(viz.network(model, inputs=["x1", "x2", "always 1"], outputs=["XOR"]), "gates_3_4_1.svg")
+    save(viz.network(model, inputs=["", "", "always 1"], outputs=["XOR"]), "gates_3_4_1.svg")
 
 
 if __name__ == "__main__":

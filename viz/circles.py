@@ -48,7 +48,7 @@ def draw_columns(columns: list[Column], loss: str | None, digits: int) -> Figure
 class _Sheet:
     def __init__(self, columns: list[Column], loss: str | None, digits: int) -> None:
         self.digits = digits
-        self.radius = 19 if columns[0].units[0].value is None else 15 + 3 * max(digits, 4)
+        self.radius = 19 if columns[0].units[0].value is None else 17 + 3 * max(digits, 4)
         self.shelf = 75 + 13 * digits if loss else 0
         units = [unit for column in columns for unit in column.units]
         links = [link for unit in units for link in (*unit.links, unit.bias) if link]
@@ -65,7 +65,7 @@ class _Sheet:
         rows = [len(column.units) + bool(column.left_out) for column in columns]
         pitches = [self.least_pitch(column) for column in columns]
         height = max(count * pitch for count, pitch in zip(rows, pitches))
-        fan_out = max(170, (0.35 if self.shelf else 0.65) * height)
+        fan_out = max(130 + 2 * self.radius, (0.35 if self.shelf else 0.65) * height)
         stride = fan_out + (self.shelf and self.shelf + _FAN_IN)
         before: dict[str, Point] = {}
         for depth, column in enumerate(columns):
