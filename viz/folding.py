@@ -66,9 +66,8 @@ def by_layer(
     groups = _other_leaves(recording.nodes, places, foldable)
     for (depth, stage), held in members.items():
         layer = f"layers {depth}–{middle[-1]}" if depth in middle else f"layer {depth}"
-        if stage == _NEURONS:
-            summary = _describe_layer([ending_at[node] for node in held if node in ending_at])
-            groups.append(Group(held, layer, summary))
+        if held_neurons := [ending_at[node] for node in held if node in ending_at]:
+            groups.append(Group(held, layer, _describe_layer(held_neurons)))
         elif len(held) == 1:
             continue
         elif stage == _WEIGHTS:

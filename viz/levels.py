@@ -27,7 +27,7 @@ class Size(NamedTuple):
 
 READABLE = Size(links=60, columns=20, stacked=20, passes=100)
 DRAWABLE = Size(links=2500, columns=500, stacked=2500, passes=10_000)
-MOST_OPERATIONS, MOST_OPERANDS = 75_000, 750_000  # in a graph that is to be folded
+MOST_OPERATIONS, MOST_OPERANDS = 75_000, 600_000  # in a graph that is to be folded
 
 _NOTES = {
     "neuron": "Each neuron's weights, sum and activation are folded into one box.",

@@ -1,5 +1,7 @@
 """Applying `layout` to a parsed graph. It happens on rendering, so restyling is respected."""
 
+from graphlib import CycleError
+
 from pygraphviz import AGraph
 
 from viz.layout import ARROW, Point, Slot, curves, lay_out
@@ -29,7 +31,13 @@ def in_columns(graph: AGraph) -> None:
     edges = sorted(graph.edges(), key=lambda edge: int(edge.attr["order"] or 0))
     labels = [slot(*map(float, (edge.attr["room"] or "0,0").split(","))) for edge in edges]
     ends = [(boxes[edge[0]], label, boxes[edge[1]]) for edge, label in zip(edges, labels)]
-    lines = curves(lay_out(list(boxes.values()), ends))
+    try:
+        lines = curves(lay_out(list(boxes.values()), ends))
+    except CycleError:
+        raise ValueError(
+            "an added edge closes a cycle, which cannot be set in columns; "
+            "for Graphviz's own layout, use viz.Figure(figure.graph)"
+        ) from None
 
     for node, box in boxes.items():
         node.attr["pos"] = written((box.x, box.y))

@@ -75,6 +75,9 @@ def test_restyling_shows_in_the_next_rendering():
     assert "#abcdef" in figure.svg and "Exercise 3" in figure.svg
     assert "start here" in nodes_by_name(figure)
     assert len(shapes(viz.Figure(figure.graph), "edge")) == 21
+    figure.graph.edge("n0", "note")
+    with pytest.raises(ValueError, match="closes a cycle"):
+        figure.render("svg")
 
 
 def test_the_same_expression_gives_the_same_drawing_and_a_page_has_no_id_twice():

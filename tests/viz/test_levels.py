@@ -83,8 +83,7 @@ def test_a_deep_network_folds_its_middle_unless_asked_for_every_layer():
 
 
 def test_the_finest_level_that_reads():
-    x = Value(0.5)
-    y = 3 * x + Value(2)
+    y = 3 * Value(0.5) + Value(2)
     for _ in range(30):
         y = y.sin()
     graphs = [xor(), network(4, [3, 3], output="softmax")[1], network(2, [16, 16, 1])[1], y]
