@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from autograd import text
 from autograd.custom import custom_op
 from autograd.errors import DomainError, StaleGraphError, TraceError
 from autograd.functions import dot, leaky_relu, logsumexp, mean, softmax, total
@@ -74,5 +75,6 @@ __all__ = [
     "step",
     "tan",
     "tanh",
+    "text",
     "total",
 ]

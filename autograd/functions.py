@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, overload
 
 from autograd import ops
 from autograd.op import Op
+from autograd.scalars import is_row
 from autograd.value import Value, new_node
 
 Operand: TypeAlias = Value | float
@@ -56,7 +57,7 @@ def leaky_relu(x: Operand, slope: Operand = 0.01) -> Any:
 
 
 def _listed(xs: Any, name: str, may_be_empty: bool = False) -> tuple[Any, ...]:
-    if type(xs) is not list and not isinstance(xs, Iterable):
+    if type(xs) is not list and not is_row(xs):
         raise TypeError(f"{name} takes a sequence, as in {name}([a, b]), not {type(xs).__name__}")
     items = tuple(xs)
     if not items and not may_be_empty:

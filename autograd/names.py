@@ -18,7 +18,11 @@ def callers_variables() -> dict[Value, str]:
     for scope in (frame.f_locals, frame.f_globals) if frame else ():
         for variable, content in list(scope.items()):
             # `_`, `__` and `_7` are a REPL's memory of results, not the user's names.
-            if isinstance(content, Value) and variable.strip("_0123456789"):
+            if (
+                isinstance(content, Value)
+                and variable.isidentifier()
+                and variable.strip("_0123456789")
+            ):
                 held.setdefault(content, variable)
     return held
 

@@ -1,6 +1,7 @@
 """Formulas as a teacher writes them. Derivatives are printed by running their own rules."""
 
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 from autograd import ops
@@ -28,9 +29,11 @@ class Term(NamedTuple):
         return f"({self.text})" if loose else self.text
 
 
-def formula(node: Value, name: Namer, digits: int = 4) -> str:
+def formula(node: Value, name: Namer, digits: int = 4, in_full: bool = False) -> str:
     """How an inner node is made from its operands: `w·x + b`, `σ(z)`, `x × 5`."""
     assert node.op is not None
+    if in_full and node.op.variadic:
+        return _listed(node.op, node.operands, lambda x: _operand(x, name, digits), inf).text
     return _written(node.op, node.operands, lambda x: _operand(x, name, digits)).text
 
 
@@ -116,15 +119,17 @@ def _written(op: Op, operands: Sequence[Any], show: Callable[[Any], Term]) -> Te
     return Term(op.notation.format(*[term.text for term in terms[:-1]], tail), binding)
 
 
-def _listed(op: Op, operands: Sequence[Any], show: Callable[[Any], Term]) -> Term:
+def _listed(
+    op: Op, operands: Sequence[Any], show: Callable[[Any], Term], longest: float = _LONGEST_LIST
+) -> Term:
     """A variadic operation, with the middle of a long list left out."""
     count = len(operands) // 2 if op is ops.dot else len(operands)
-    shown = range(count) if count <= _LONGEST_LIST else (0, count - 1)
+    shown = range(count) if count <= longest else (0, count - 1)
     if op is ops.dot:
         terms = [_written(ops.mul, (operands[i], operands[count + i]), show) for i in shown]
     else:
         terms = [show(operands[i]) for i in shown]
-    if count > _LONGEST_LIST:
+    if count > longest:
         terms.insert(1, Term("…"))
     if op is ops.dot and (not terms or type(operands[-1]) is not float or operands[-1] != 0):
         terms.append(show(operands[-1]))

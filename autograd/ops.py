@@ -107,18 +107,21 @@ TABLE = {op.name: op for op in list(globals().values()) if isinstance(op, Op)}
 
 def softmax(xs: Sequence[Any]) -> list[Any]:
     """exp(x − logsumexp(xs)) for each x: n + 1 nodes, where a full Jacobian needs n² edges."""
-    # Shifting every logit changes neither the result nor its gradient, and keeps the digits that
-    # huge logits would round away. Ordinary ones are left alone, for a simpler graph.
+    xs, normaliser = normalised(xs)
+    return [share(x, normaliser) for x in xs]
+
+
+def normalised(xs: Sequence[Any]) -> tuple[list[Any], Any]:
+    """Logits with their logsumexp. Shifting them all alike changes no probability, and keeps the
+    digits that huge ones would round away. Ordinary ones are left alone, for a simpler graph."""
     try:
         top = max(getattr(x, "data", x) for x in xs)
     except TraceError:
         shift = peak(*xs)
         xs = [x - shift for x in xs]
-        normaliser = log(total(*map(exp, xs)))
-    else:
-        xs = [x - top for x in xs] if abs(top) > 1000 else xs
-        normaliser = logsumexp(*xs)
-    return [share(x, normaliser) for x in xs]
+        return xs, log(total(*map(exp, xs)))
+    xs = [x - top for x in xs] if abs(top) > 1000 else list(xs)
+    return xs, logsumexp(*xs)
 
 
 def _both_zero(a: Any, b: Any) -> Any:

@@ -1,6 +1,7 @@
 """What counts as a number."""
 
 import reprlib
+from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from math import isfinite
 from numbers import Real
@@ -12,6 +13,13 @@ def is_number(candidate: Any) -> bool:
     if isinstance(candidate, (float, int, Real, Decimal)):
         return True
     return getattr(candidate, "shape", None) == () and candidate.dtype.kind in "biuf"
+
+
+def is_row(candidate: Any) -> bool:
+    """Whether this holds items in an order. A dict would give its keys, and a set has no order."""
+    if isinstance(candidate, (str, bytes, Mapping, Set)) or not isinstance(candidate, Iterable):
+        return False
+    return not is_number(candidate)
 
 
 def as_number(candidate: Any, expected: str = "a Value holds one finite real number") -> float:

@@ -1,12 +1,12 @@
 """Tables of numbers from lists, arrays or pandas. A bad cell is named by its row and column."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd.scalars import as_number, is_number
+from autograd.scalars import as_number, is_number, is_row
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -36,7 +36,7 @@ def as_table(data: Any, name: str) -> tuple[NDArray[Any], bool]:
 
 def as_cells(data: Any, name: str) -> tuple[NDArray[Any], bool]:
     """A 2-D array of whatever the cells hold, and whether `data` was flat."""
-    if isinstance(data, (str, bytes, Mapping, set)) or not isinstance(data, Iterable):
+    if not is_row(data):
         raise TypeError(
             f"{name} must be a list, an array or a DataFrame, not {type(data).__name__}"
         )

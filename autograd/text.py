@@ -29,7 +29,7 @@ def factor(x: float, digits: int = 4) -> str:
 
 def check_digits(digits: int) -> int:
     """The count of significant digits, if a float can supply that many."""
-    if not isinstance(digits, int) or not 1 <= digits <= 17:
+    if type(digits) is not int or not 1 <= digits <= 17:
         raise ValueError(f"digits must be a whole number from 1 to 17, not {digits!r}")
     return digits
 
@@ -94,10 +94,10 @@ class Table(Text):
         from html import escape
 
         def line(tag: str, cells: Sequence[str]) -> str:
+            sides = ("right" if i in self.right else "left" for i in range(len(cells)))
             aligned = (
-                f'<{tag} style="text-align:{"right" if i in self.right else "left"}">'
-                f"{escape(cell)}</{tag}>"
-                for i, cell in enumerate(cells)
+                f'<{tag} style="padding:.2em .6em;text-align:{side}">{escape(cell)}</{tag}>'
+                for side, cell in zip(sides, cells)
             )
             return f"<tr>{''.join(aligned)}</tr>"
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from autograd import DomainError, Value
 from autograd.compiler.program import Program
-from autograd.compiler.taping import tape
+from autograd.compiler.taping import Tape, buffer_of
 from autograd.flow import flow
-from nn.optimizers import Array, Optimizer, assign
+from nn.optimizers import SGD, Array, Optimizer, assign
 
 Rows = Array | None  # the row numbers in a batch; None is every row, in order
 
@@ -80,13 +80,18 @@ class Descent:
             return self._checked_step
         weights, state, update = self.weights, self.state, self._update
         X, T = self._tables
-        x, t = X[:size].copy(), T[:size].copy()
-        columns = [x.T.copy(), t.T.copy()] if size == len(X) else [x.T, t.T]
+        x, t, tape = X[:size].copy(), T[:size].copy(), Tape()
+        columns = [x.T, t.T] if size == len(X) else [tape.watch(x.T), tape.watch(t.T)]
         held = self._program.numbers(weights)[1:]
-        calls, (losses, slopes) = tape(self._program.function, [*columns, weights[:, None]], held)
-        gradient, losses, ones = slopes[:, 0], losses[0], np.ones(size)
+        results = self._program.function(*columns, tape.watch(weights[:, None]), *held)
+        losses, gradient = (buffer_of(result).reshape(-1) for result in results)
         if size != self._batch_size:
-            calls.append(lambda: np.multiply(gradient, self._batch_size / size, gradient))
+            slopes = tape.watch(gradient)
+            slopes *= self._batch_size / size
+        steady = type(self._optimizer) is SGD  # the same calls every time, so they go on the tape
+        if steady:
+            update(*map(tape.watch, (weights, gradient, state)))
+        calls, ones = tape.calls(), np.ones(size)
 
         def step(rows: Rows) -> float:
             if rows is not None:
@@ -94,9 +99,9 @@ class Descent:
                 T.take(rows, 0, t, "clip")
             for call in calls:
                 call()
-            loss: float = losses.dot(ones)
-            update(weights, gradient, state)
-            return loss
+            if not steady:
+                update(weights, gradient, state)
+            return losses.dot(ones)  # type: ignore[no-any-return]
 
         return step
 

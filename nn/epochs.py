@@ -13,7 +13,7 @@ from autograd import DomainError
 from nn.descent import Descent
 from nn.optimizers import Array
 
-_STEPS_BETWEEN_CHECKS = 64
+_STEPS_BETWEEN_CHECKS = 256
 _BLOW_UP = 1e12  # a loss this many times the first epoch's (or 1, if larger) has diverged
 _QUIET_SECONDS = 2  # a run shorter than this shows no bar
 

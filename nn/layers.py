@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Value, dot, softmax
-from autograd.scalars import as_number, is_number
+from autograd.scalars import as_number, is_number, is_row
 from nn.activations import ACTIVATIONS, Activation, initial_weights, name_of, resolve
 from nn.module import Module, as_list
 
@@ -56,13 +56,14 @@ class Neuron(Module):
     def fire(self, x: list[Value]) -> Value:
         activation = self.activation
         activate = ACTIVATIONS[activation] if isinstance(activation, str) else activation
-        output = activate(self.weighted_sum(x))
+        output = activate(z := self.weighted_sum(x))
         if not isinstance(output, Value):
             raise TypeError(
                 f"the activation {name_of(activation)} returned {type(output).__name__}, not a "
                 "Value; build it from autograd's functions, such as maximum(z, 0)"
             )
-        output.label = self.name
+        if output.serial >= z.serial:  # not a Value that the activation merely chose
+            output.label = self.name
         return output
 
     def forward(self, x: Any) -> Value:
@@ -161,6 +162,8 @@ def generator(seed: Seed) -> np.random.Generator:
 
 
 def _row(x: Any, size: int, what: str) -> list[Value]:
+    if not (type(x) is list or isinstance(x, Value) or is_row(x)):
+        raise TypeError(f"a {what} takes a row of numbers or Values, not {type(x).__name__}")
     row = x if type(x) is list else as_list(x)
     if row and type(row[0]) is not Value and np.ndim(row[0]):
         raise ValueError(f"a {what} is called on one row at a time; for many, use .predict(X)")

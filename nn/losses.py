@@ -1,16 +1,14 @@
 """How wrong a prediction is. Given plain numbers, each loss returns a float."""
 
-import sys
-from collections.abc import Iterable
 from typing import Any
 
-from autograd import TraceError, Value, dot, log, logsumexp, mean, ops, softplus, total
-from autograd.scalars import as_number, is_number
+from autograd import TraceError, Value, dot, log, mean, ops, softplus, total
+from autograd.scalars import as_number, is_row
 from autograd.value import tracing
 from nn.module import as_list
 
-# Below these, floating point has lost too much of p or of 1 − p to take its logarithm.
-_SMALLEST_P = sys.float_info.min
+# Below these a probability has saturated: 1/p² is about to overflow, or 1 − p has few digits left.
+_SMALLEST_P = 1e-150
 _SMALLEST_COMPLEMENT = 1e-7
 
 
@@ -33,7 +31,7 @@ def cross_entropy(probabilities: Any, label: Any, logits: bool = False) -> Any:
             "cross_entropy takes an output for each class; for one, use binary_cross_entropy"
         )
     if logits:
-        normaliser = logsumexp(outputs)
+        outputs, normaliser = ops.normalised(outputs)
     else:
         _check_distribution(outputs, "the probabilities", "; for raw scores, pass logits=True")
     weights = _one_hot(label, len(outputs))
@@ -114,7 +112,7 @@ def _pairs(outputs: Any, targets: Any) -> list[tuple[Any, Any]]:
 def _is_row(x: Any) -> bool:
     if hasattr(x, "columns"):
         raise TypeError("a loss takes lists or arrays; use .to_numpy() on a DataFrame")
-    return isinstance(x, Iterable) and not isinstance(x, (str, bytes)) and not is_number(x)
+    return is_row(x)
 
 
 def _operand(x: Any, what: str) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from autograd import Value
 from autograd.files import PathLike
-from autograd.scalars import as_number, is_number
+from autograd.scalars import as_number, is_number, is_row
 
 
 class Module:
@@ -73,7 +73,7 @@ def as_inputs(x: Any) -> Any:
     if type(x) is not list:
         if is_number(x):
             return _input(x, "x")
-        if not isinstance(x, (tuple, range)) and getattr(x, "ndim", None) != 1:
+        if not is_row(x) or getattr(x, "ndim", 1) != 1:
             return x
         x = list(x)
     return [v if type(v) is Value else _input(v, f"x{i}") for i, v in enumerate(x, 1)]
@@ -81,7 +81,7 @@ def as_inputs(x: Any) -> Any:
 
 def as_list(outputs: Any) -> list[Any]:
     """A model's outputs as a list, be there one or several."""
-    return list(outputs) if isinstance(outputs, Iterable) else [outputs]
+    return list(outputs) if is_row(outputs) else [outputs]
 
 
 def _input(v: Any, name: str) -> Any:

@@ -76,6 +76,8 @@ class Adam(Optimizer):
         betas: tuple[float, float] = (0.9, 0.999),
         eps: float = 1e-8,
     ) -> None:
+        if np.shape(betas) != (2,):
+            raise TypeError(f"betas is a pair of numbers, not {betas!r}")
         self.betas = _within(betas[0], "a beta", 1), _within(betas[1], "a beta", 1)
         self.eps = _within(eps, "eps", np.inf)
         super().__init__(parameters, lr, memory=2)
@@ -84,11 +86,21 @@ class Adam(Optimizer):
         self.steps += 1
         mean, square = state[0], state[1]
         beta1, beta2 = self.betas
-        mean += (1 - beta1) * (gradient - mean)
-        square += (1 - beta2) * (gradient * gradient - square)
-        # Both averages start at 0; dividing by 1 − βᵗ removes that bias.
-        spread = np.sqrt(square / (1 - beta2**self.steps)) + self.eps
-        weights -= self.lr / (1 - beta1**self.steps) * mean / spread
+        scratch = (1 - beta1) * gradient
+        mean *= beta1
+        mean += scratch
+        gradient *= gradient
+        gradient *= 1 - beta2
+        square *= beta2
+        square += gradient
+        # Both averages start at 0, so each is divided by its own 1 − βᵗ. To save passes over the
+        # arrays, the two divisors are folded into the rate and into eps.
+        root = (1 - beta2**self.steps) ** 0.5
+        spread = np.sqrt(square, out=scratch)
+        spread += self.eps * root
+        move = np.divide(mean, spread, out=scratch)
+        move *= self.lr * root / (1 - beta1**self.steps)
+        weights -= move
 
 
 def assign(parameters: Iterable[Value], weights: Array) -> None:

@@ -96,7 +96,11 @@ def _sheet(recording: Recording, answers: bool) -> Sheet:
     name, result = recording.name, recording.name(recording.root)
     leaves = [node for node in recording.nodes if node.op is None]
     forward = [
-        [name(x), formula(x, name, exact), *blank(recording.worked_formula(x), recording.data[x])]
+        [
+            name(x),
+            formula(x, name, exact, in_full=True),
+            *blank(recording.worked_formula(x), recording.data[x]),
+        ]
         for x in recording.nodes
         if x.op
     ]

@@ -21,19 +21,17 @@ Call = Callable[[], Any]
 _SMALL = 2048  # floats; up to here a call costs more than its arithmetic
 
 
-def tape(
-    function: Callable[..., Any], live: Sequence[Array], fixed: Sequence[Array]
-) -> tuple[list[Call], list[Array]]:
-    """The calls that `function(*live, *fixed)` makes, and the buffers that hold its results.
+class Tape:
+    """The calls made on the arrays that it `watch`es. Refill those, and repeat the calls."""
 
-    Refill the `live` arrays and repeat the calls to get new results.
-    """
-    entries: list[list[Any]] = []
-    with np.errstate(all="ignore"):
-        results = function(*[Taped(array, entries) for array in live], *fixed)
-    return [partial(call, *arguments) for call, *arguments in entries], [
-        _plain(result) for result in results
-    ]
+    def __init__(self) -> None:
+        self._entries: list[list[Any]] = []
+
+    def watch(self, array: Array) -> Any:
+        return Taped(array, self._entries)
+
+    def calls(self) -> list[Call]:
+        return [partial(call, *arguments) for call, *arguments in self._entries]
 
 
 class Taped(NDArrayOperatorsMixin):
@@ -60,14 +58,13 @@ class Taped(NDArrayOperatorsMixin):
 
     def _note(self, function: Any, inputs: Sequence[Any], out: Array) -> Taped:
         result = Taped(out, self._entries)
-        result._unread = entry = [function, *map(_plain, inputs), out]
-        function(*entry[1:])
+        result._unread = entry = [function, *map(buffer_of, inputs), out]
         self._entries.append(entry)
         return result
 
     def _any(self, function: Callable[..., Array], *inputs: Any) -> Taped:
         """A call that has no faster form: make its result afresh and copy it in."""
-        arrays = [_plain(x) for x in inputs]
+        arrays = [buffer_of(x) for x in inputs]
         return self._note(
             lambda out: np.copyto(out, function(*arrays)), (), function(*arrays).copy()
         )
@@ -96,7 +93,7 @@ class Taped(NDArrayOperatorsMixin):
         return self @ ones.T if axis else ones @ self
 
     def __getitem__(self, index: Any) -> Taped:
-        if isinstance(index, slice):
+        if isinstance(index, (slice, int)):
             return self._view(self.array[index])
         return self._note(lambda a, out: a.take(index, 0, out, "clip"), [self], self.array[index])
 
@@ -116,7 +113,7 @@ class Taped(NDArrayOperatorsMixin):
                 owner.array = owner._unread[-1] = target.reshape(owner.shape)
                 owner._unread = None
                 return
-        self._entries.append([self.array.__setitem__, index, _plain(source)])
+        self._entries.append([self.array.__setitem__, index, buffer_of(source)])
 
     def __array_function__(self, function: Any, _types: Any, args: Any, _kwargs: Any) -> Taped:
         if function is np.broadcast_to:
@@ -133,9 +130,13 @@ class Taped(NDArrayOperatorsMixin):
         if ufunc is np.power and isinstance(inputs[1], int) and inputs[1] == 2:
             ufunc, inputs = np.square, inputs[:1]
         # A Python number would be converted at every call.
-        arrays = [np.array(x, float) if isinstance(x, (int, float)) else _plain(x) for x in inputs]
-        buffer = _plain(out[0]) if out else np.ascontiguousarray(ufunc(*arrays))
+        arrays = [
+            np.array(x, float) if isinstance(x, (int, float)) else buffer_of(x) for x in inputs
+        ]
+        buffer = buffer_of(out[0]) if out else np.ascontiguousarray(ufunc(*arrays))
         if ufunc is np.matmul:
+            # BLAS is quickest on rows in order, and a fixed operand is put in order only once.
+            arrays = [a if isinstance(x, Taped) else a.copy() for a, x in zip(arrays, inputs)]
             if all(a.ndim == 2 and a.flags.forc for a in arrays):
                 ufunc = np.ndarray.dot
         elif buffer.size <= _SMALL and ufunc is not np.power:
@@ -159,8 +160,8 @@ def _with_out(ufunc: Any, a: Array, b: Array, out: Array) -> None:
     ufunc(a, b, out=out)
 
 
-def _plain(x: Any) -> Any:
-    """The buffer itself, for a call that will read it."""
+def buffer_of(x: Any) -> Any:
+    """The array behind a Taped one, for something that will read it."""
     if not isinstance(x, Taped):
         return x
     x._owner._unread = None

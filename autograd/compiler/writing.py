@@ -124,7 +124,8 @@ class Writer:
 
     def _terms(self, source: Group | None, rows: list[Any], method: str) -> list[Operation]:
         count = len(rows[0])
-        if count <= (_SHORT_SUM if len(rows) > 1 else 2):
+        is_whole_layer = len(rows) == 1 and count > 1 and source and source.op
+        if count <= _SHORT_SUM and not is_whole_layer:
             return [_passed(self._take(source, column)) for column in zip(*rows)]
         return [reduction(self._take(source, list(chain(*rows))), count, len(rows), method)]
 

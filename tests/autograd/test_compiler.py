@@ -11,7 +11,7 @@ import nn
 from autograd import DomainError, TraceError, Value
 from autograd.compiler import grouping
 from autograd.compiler.program import Program
-from autograd.compiler.taping import tape
+from autograd.compiler.taping import Tape, buffer_of
 from autograd.compiler.tracing import trace
 from tests.nn.models import OWN_MODELS
 
@@ -49,11 +49,13 @@ def assert_agrees(f, n, parameters, rows=3):
     program = Program(trace(lambda x: [f(x)], {"x": n}), parameters, "p")
     weights, *held = program.numbers()
     live = [np.full((rows, n), 0.3).T, np.full(weights.shape, 0.3)]
-    calls, (losses, slopes) = tape(program.function, live, held)
+    tape = Tape()
+    with np.errstate(all="ignore"):  # the buffers hold placeholders
+        losses, slopes = map(buffer_of, program.function(*map(tape.watch, live), *held))
     live[0][:], live[1][:] = X.T, weights
     for _ in range(2):
         slopes[:] = np.nan
-        for call in calls:
+        for call in tape.calls():
             call()
         close(losses[0], results)
         close(slopes[:, 0], [parameter.grad for parameter in program.parameters])
@@ -186,6 +188,7 @@ def test_results_that_ignore_the_inputs():
         (lambda x: x[0].exp().tanh(), 1000, r"row 70: exp\(x1 = 1000\)"),
         (lambda x: (1 / x[0]).step(), 0, r"row 70: div\(1, x1 = 0\)"),
         (lambda x: 0 * x[0].sqrt(), 0, "row 70: sqrt"),
+        (lambda x: (-2) ** x[0].step(), 0, "row 0: pow"),
     ],
 )
 def test_a_domain_error_names_the_operation_and_the_first_row(f, bad, message):

@@ -19,6 +19,10 @@ EPSILON = 2.0**-52
 TINY = 1e-300
 
 
+class DividesByRoundingError(Exception):
+    """As in 1 / (tan(arctan(x)) − x), where exact arithmetic divides by 0 and floats do not."""
+
+
 def _step(x):
     return mp.mpf(x > 0)
 
@@ -153,6 +157,8 @@ def reference(inputs, steps, rng=None):
         if name == "dot":
             largest = abs(xs[0] * xs[2]) + abs(xs[1] * xs[3]) + abs(xs[4])
         sums = name in ("add", "total", "mean", "dot", "logsumexp")  # which may be reordered
+        if name == "div" and not xs[1]:
+            raise DividesByRoundingError
         values[node] = blur(OPS[name][2](*xs), (largest + (name == "logsumexp")) * sums)
         if not isinstance(values[node], mp.mpf):
             raise ArithmeticError
@@ -161,6 +167,8 @@ def reference(inputs, steps, rng=None):
         if name in ("softmax", "logsumexp"):
             values[node] = blur(values[node], min(largest, 1000) * values[node] * (not sums))
         slopes[node] = [blur(slope, floor) for slope in OPS[name][3](*xs)]
+        if not all(map(mp.isfinite, slopes[node])):
+            raise ArithmeticError
     grads, sizes = Counter({node: 1}), Counter({node: 1})
     for later, (_, operands) in reversed(steps.items()):
         for x, slope in zip(operands, slopes[later]):
@@ -223,6 +231,8 @@ def check(seed):
         try:
             exact, sizes = reference(inputs, steps)
             blurred = [reference(inputs, steps, random.Random(i))[0] for i in range(8)]
+        except DividesByRoundingError:
+            return "divide by a rounding error, so have no right answer"
         except ArithmeticError:  # on the edge of a domain, where rounding decides
             for other in found[2:]:
                 assert all(mp.almosteq(a, b, 1e-6, 1e-9) for a, b in zip(found[0], other)), context
