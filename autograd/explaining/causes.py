@@ -8,8 +8,8 @@ from math import log10
 from numbers import Integral
 
 from autograd import ops
+from autograd.explaining.paths import WIDE, Path, find_paths, wide_number
 from autograd.notation import local_formula
-from autograd.paths import WIDE, Path, find_paths, wide_number
 from autograd.recording import Recording
 from autograd.reports import Readable
 from autograd.steps import Step

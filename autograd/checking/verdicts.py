@@ -6,10 +6,10 @@ from math import inf
 from typing import Any
 
 from autograd import ops
-from autograd.check_report import Report, Row, Verdict
-from autograd.check_subject import Function
-from autograd.differences import Probe, Slopes
-from autograd.nudging import Edge, Nudger
+from autograd.checking.differences import Probe, Slopes
+from autograd.checking.nudging import Edge, Nudger
+from autograd.checking.report import Report, Row, Verdict
+from autograd.checking.subject import Function
 from autograd.recording import Recording, check_result
 from autograd.text import number
 from autograd.value import Value

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from math import isfinite
 
 from autograd import ops
-from autograd.differences import ROUNDING, Probe, Slopes
+from autograd.checking.differences import ROUNDING, Probe, Slopes
 from autograd.recording import Recording
 from autograd.value import Value
 

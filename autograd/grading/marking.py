@@ -7,10 +7,10 @@ from math import isfinite
 from typing import Any
 
 from autograd.answers import Answer, parse_answer
-from autograd.handwork import Handwork, clean_sum
-from autograd.marks import Mark, Marking, Verdict
+from autograd.grading.handwork import Handwork, clean_sum
+from autograd.grading.marks import Mark, Marking, Verdict
+from autograd.grading.slips import Slip, slips
 from autograd.recording import Recording
-from autograd.slips import Slip, slips
 from autograd.text import number
 from autograd.value import Value
 
