@@ -42,7 +42,7 @@ def as_cells(data: Any, name: str) -> tuple[NDArray[Any], bool]:
         )
     data = data if isinstance(data, Sized) else list(data)
     if hasattr(data, "mask") and isinstance(data, np.ndarray):
-        data = np.where(np.ma.getmaskarray(data), None, data) if np.ma.is_masked(data) else data
+        data = np.ma.array(data).tolist()  # which puts None where a cell is masked
     try:
         cells = np.asarray(data)
     except ValueError:

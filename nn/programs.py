@@ -39,7 +39,7 @@ def _guarded_trace(
 ) -> Trace:
     attributes = dict(vars(model))
     try:
-        with no_random_draws():
+        with no_random_draws(function):
             first, second = trace(function, sizes), trace(function, sizes)
     finally:
         vars(model).clear()  # forward() may have stored symbols

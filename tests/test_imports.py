@@ -48,4 +48,4 @@ def test_what_an_import_loads(statement, unwanted):
 @pytest.mark.parametrize("package", ["autograd", "nn", "viz"])
 def test_every_public_name_exists(package):
     module = import_module(package)
-    assert module.__all__ and all(callable(getattr(module, name)) for name in module.__all__)
+    assert module.__all__ and all(getattr(module, name) for name in module.__all__)

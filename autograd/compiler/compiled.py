@@ -57,7 +57,7 @@ def compile(
     chosen = None if parameters is None else checked_values(parameters)
     if chosen is not None and not chosen:
         raise ValueError("parameters is empty; leave it out to differentiate with respect to x")
-    with no_random_draws():
+    with no_random_draws(f):
         traced = trace(lambda x: [f(x)], {"x": int(n)})
     if chosen and (inner := next((x for x in traced.captured if x.op), None)):
         raise ValueError(

@@ -5,6 +5,7 @@ import os
 import pickle
 import random
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import compress
@@ -16,20 +17,29 @@ from autograd.errors import TraceError
 
 
 @contextmanager
-def no_random_draws() -> Iterator[None]:
-    """Raise TraceError afterwards if a generator has moved on, or a fresh one was seeded.
+def no_random_draws(function: object) -> Iterator[None]:
+    """Raise TraceError afterwards if the function, called within, has drawn a number.
 
-    Comparing two traces is not enough: two dropout masks can agree by chance.
+    Comparing two traces is not enough: two dropout masks can agree by chance. Calls into `random`
+    and for fresh entropy are watched. NumPy's calls cannot be, so its generators are compared.
     """
-    generators = _live_generators()
-    before = _states(generators)
-    entropy_calls = []
+    draws = []
 
     def watch(_frame: Any, event: str, called: Any) -> None:
-        if event == "c_call" and (called is os.urandom or called.__qualname__ == "Random.seed"):
-            entropy_calls.append(called)
+        if event == "c_call" and (
+            called is os.urandom or isinstance(getattr(called, "__self__", None), random.Random)
+        ):
+            draws.append(called)
 
-    watching = sys.getprofile() is None  # a running profiler cannot be put back
+    kinds: set[type] = set(np.random.BitGenerator.__subclasses__())
+    kinds.add(np.random.RandomState)  # it holds back every second normal draw
+    watching = sys.getprofile() is None  # a running profiler could not be put back
+    if not watching:
+        kinds.add(random.Random)
+    everything = gc.get_objects()
+    generators = list(compress(everything, map(kinds.__contains__, map(type, everything))))
+    del everything
+    before = list(map(_state, generators))
     if watching:
         sys.setprofile(watch)
     try:
@@ -37,19 +47,23 @@ def no_random_draws() -> Iterator[None]:
     finally:
         if watching:
             sys.setprofile(None)
-    if entropy_calls or _states(generators) != before:
+    moved = {id(g) for g, state in zip(generators, before) if _state(g) != state}
+    if draws or (moved and (threading.active_count() == 1 or _reaches(function, moved))):
         raise TraceError(
             "the function draws random numbers, and a trace would reuse one draw for ever. "
             "Draw them outside it and pass them in as inputs"
         )
 
 
-def _live_generators() -> list[Any]:
-    kinds = {random.Random, *random.Random.__subclasses__()} - {random.SystemRandom}
-    kinds |= {np.random.RandomState, *np.random.BitGenerator.__subclasses__()}
-    everything = gc.get_objects()
-    return list(compress(everything, map(kinds.__contains__, map(type, everything))))
+def _state(generator: Any) -> bytes:
+    return pickle.dumps(getattr(generator, "state", None) or generator.__getstate__())
 
 
-def _states(generators: list[Any]) -> list[bytes]:
-    return [pickle.dumps(getattr(g, "state", None) or g.__getstate__()) for g in generators]
+def _reaches(start: object, targets: set[int]) -> bool:
+    """A generator that the function cannot reach was moved by another thread."""
+    seen, layer = {id(start)}, [start]
+    while layer and seen.isdisjoint(targets):
+        fresh = {id(x): x for x in gc.get_referents(*layer) if id(x) not in seen}
+        seen.update(fresh)
+        layer = list(fresh.values())
+    return not seen.isdisjoint(targets)

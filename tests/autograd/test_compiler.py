@@ -1,3 +1,4 @@
+import contextlib
 import math
 import random
 import threading
@@ -127,7 +128,7 @@ def random_network(seed):
 
 
 def test_random_networks_agree_with_the_engine(monkeypatch):
-    monkeypatch.setattr("autograd.compiler.compiled.no_random_draws", threading.Lock)
+    monkeypatch.setattr("autograd.compiler.compiled.no_random_draws", contextlib.nullcontext)
     for seed in range(400):
         f, parameters = random_network(seed)
         assert_agrees(f, 6, parameters, rows=1 + seed % 3)
@@ -239,6 +240,26 @@ DRAWS += [random.SystemRandom().random]
 def test_random_draws_are_never_frozen(draw):
     with pytest.raises(TraceError, match="random"):
         ag.compile(lambda x: x[0] * (draw() > 1e-12), 1)
+
+
+def test_only_the_tracing_threads_draws_count():
+    def elsewhere(ready, go):
+        own = np.random.default_rng(0)
+        ready.set()
+        go.wait()
+        own.random()
+        random.random()
+
+    ready, go = threading.Event(), threading.Event()
+    other = threading.Thread(target=elsewhere, args=(ready, go))
+    idle = threading.Timer(60, print)
+    other.start(), idle.start(), ready.wait()
+    try:
+        assert ag.compile(lambda x: go.set() or other.join() or x[0], 1)([2])[0] == 2
+        with pytest.raises(TraceError, match="random"):
+            ag.compile(lambda x: x[0] * GENERATOR.random(), 1)
+    finally:
+        idle.cancel()
 
 
 def test_closed_over_values_are_read_afresh_and_numbers_are_not():
