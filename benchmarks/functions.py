@@ -1,0 +1,146 @@
+"""Every public function at a usual size and at ten times that, to show how its time grows."""
+
+import copy
+import pickle
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import autograd as ag
+import nn
+import viz
+from benchmarks.timing import best_times, duration, print_table
+
+SCRATCH = tempfile.TemporaryDirectory()
+FILE = Path(SCRATCH.name) / "model.json"
+
+
+def data(rows, inputs=5):
+    X = np.random.default_rng(0).normal(size=(rows, inputs))
+    return X, np.arange(rows) % 3
+
+
+def network(width=7, inputs=5):
+    return nn.MLP(inputs, [width, 6, 3], "tanh", "softmax", seed=0)
+
+
+def loss(rows):
+    model = network()
+    return ag.mean([nn.cross_entropy(model(x), t) for x, t in zip(*data(rows))]), model.parameters()
+
+
+def recurrence(x, steps):
+    h = x[0]
+    for i in range(steps):
+        h = ag.sin(h * x[1] + i) + 0.5 * h
+    return h
+
+
+def chain(steps):
+    x = [ag.Value(0.3, "h"), ag.Value(0.8, "w")]
+    return recurrence(x, steps), x
+
+
+def answers(rows):
+    result, _ = loss(rows)
+    walk = ag.Walk(result)
+    walk.position = len(walk)
+    return result, {node: f"{walk.grad(node):.3g}" for node in result.graph()}
+
+
+def saved(inputs):
+    return network(20, inputs).save(FILE)
+
+
+def fit(X, y):
+    nn.fit(network(), X, y, "cross_entropy", "adam", epochs=20, batch_size=32, progress=False)
+
+
+def on_loss(job):
+    """A job that takes a loss and its parameters, sized by the loss's rows."""
+    return lambda rows: partial(job, *loss(rows))
+
+
+def on_chain(job):
+    return lambda steps: partial(job, *chain(steps))
+
+
+# What is timed, the unit of its size, the usual size, and a maker of the job for a size.
+JOBS = [
+    ("`Walk`", "rows", 10, on_loss(lambda L, _: ag.Walk(L))),
+    ("`Walk.table`", "rows", 10, on_loss(lambda L, _: ag.Walk(L).table())),
+    ("`grad`", "rows", 10, on_loss(ag.grad)),
+    ("`hessian` of 111 weights", "rows", 2, on_loss(ag.hessian)),
+    ("`gradcheck`", "rows", 2, on_loss(lambda L, _: ag.gradcheck(L))),
+    ("`gradcheck`", "links", 100, on_chain(lambda L, _: ag.gradcheck(L))),
+    ("`explain`", "rows", 10, on_loss(lambda L, ws: ag.explain(L, ws[0]))),
+    ("`explain`", "links", 100, on_chain(lambda L, ws: ag.explain(L, ws[1]))),
+    ("`grade`, every node", "rows", 1, lambda n: partial(ag.grade, *answers(n))),
+    ("`deepcopy`", "links", 1000, on_chain(lambda L, _: copy.deepcopy(L))),
+    ("`pickle` and back", "links", 1000, on_chain(lambda L, _: pickle.loads(pickle.dumps(L)))),
+    ("`draw`", "rows", 10, on_loss(lambda L, _: viz.draw(L).svg)),
+    ("`draw`", "links", 4, on_chain(lambda L, _: viz.draw(L).svg)),
+    ("`stepper`", "links", 4, on_chain(lambda L, _: viz.stepper(L).html)),
+    (
+        "`worksheet`",
+        "links",
+        4,
+        on_chain(lambda L, _: viz.worksheet(L).save(FILE.with_suffix(".md"))),
+    ),
+    ("`network`", "neurons", 7, lambda n: partial(lambda m: viz.network(m).svg, network(n))),
+    ("`compile`", "links", 100, lambda n: partial(ag.compile, partial(recurrence, steps=n), 2)),
+    (
+        "a compiled call",
+        "rows",
+        1000,
+        lambda n: partial(ag.compile(partial(recurrence, steps=10), 2), data(n, 2)[0]),
+    ),
+    ("`fit`: Adam, cross-entropy, 20 epochs", "rows", 1000, lambda n: partial(fit, *data(n))),
+    ("`predict`", "rows", 60_000, lambda n: partial(network().predict, data(n)[0])),
+    ("`MLP`", "inputs", 200, lambda n: partial(network, 20, n)),
+    ("`summary`", "inputs", 200, lambda n: network(20, n).summary),
+    ("`save`", "inputs", 200, lambda n: partial(network(20, n).save, FILE)),
+    ("`load`", "inputs", 200, lambda n: partial(nn.load, saved(n))),
+]
+
+
+def growth_rows():
+    for name, unit, size, make in JOBS:
+        usual, large = (best_times({name: make(n)}, rounds=5)[name] for n in (size, 10 * size))
+        yield name, f"{size:,} {unit}", duration(usual), duration(large), f"{large / usual:.1f}"
+
+
+def start_rows():
+    formula = ["z = w*x + b; L = (y - sigmoid(z))^2", "w=0.2", "x=0.05", "b=0.3", "y=0.7"]
+    commands = {
+        "Python alone": ["-c", "pass"],
+        **{f"`import {name}`": ["-c", f"import {name}"] for name in ("autograd", "nn", "viz")},
+        "`gradwalk`": ["-m", "viz", *formula],
+        "`gradwalk -o graph.svg`": ["-m", "viz", *formula, "-o", FILE.with_suffix(".svg")],
+    }
+    run = partial(subprocess.run, check=True, capture_output=True)
+    jobs = {name: partial(run, [sys.executable, *words]) for name, words in commands.items()}
+    return [(name, duration(seconds)) for name, seconds in best_times(jobs).items()]
+
+
+def picture_rows():
+    hand_set = [([[5, 5], [-7, -7]], [-8, 3]), ([[-11, -11]], [6])]
+    xor = nn.MLP.from_weights(hand_set, "sigmoid", "sigmoid")
+    losses = {"XOR": nn.mse(xor([1, 1]), 0)}
+    for inputs, *sizes in ((2, 16, 16, 1), (256, 8, 10)):
+        model = nn.MLP(inputs, sizes, seed=0)
+        for rows in (1, 100):
+            errors = [nn.mse(model(x), [0] * sizes[-1]) for x in data(rows, inputs)[0]]
+            losses[f"{'-'.join(map(str, model.sizes))}, {rows} row(s)"] = ag.mean(errors)
+    jobs = {name: partial(lambda L: viz.draw(L).svg, L) for name, L in losses.items()}
+    return [(name, duration(seconds)) for name, seconds in best_times(jobs, rounds=3).items()]
+
+
+if __name__ == "__main__":
+    print_table(("Function", "Usual size", "Time", "At 10×", "Growth"), growth_rows())
+    print_table(("Picture of a loss", "Time"), picture_rows())
+    print_table(("A new process", "Time"), start_rows())
