@@ -5,23 +5,23 @@ from typing import TYPE_CHECKING
 from autograd.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from viz.diagram import network
-    from viz.drawing import draw
-    from viz.figure import Figure
+    from viz.figures.figure import Figure
+    from viz.graphs.drawing import draw
+    from viz.networks.diagram import network
+    from viz.player.stepping import stepper
     from viz.plots import plot_activation, plot_boundary, plot_loss
-    from viz.sheets import worksheet
-    from viz.stepping import stepper
+    from viz.sheets.worksheet import worksheet
 else:
     __getattr__, __dir__ = on_first_use(
         globals(),
-        Figure="figure",
-        draw="drawing",
-        network="diagram",
+        Figure="figures.figure",
+        draw="graphs.drawing",
+        network="networks.diagram",
         plot_activation="plots",
         plot_boundary="plots",
         plot_loss="plots",
-        stepper="stepping",
-        worksheet="sheets",
+        stepper="player.stepping",
+        worksheet="sheets.worksheet",
     )
 
 __all__ = [

@@ -4,7 +4,7 @@ from autograd.recording import Recording
 from autograd.steps import Step
 from autograd.text import number
 from autograd.value import Value
-from viz.escaping import shortened
+from viz.figures.escaping import shortened
 
 
 def shorten_names(recording: Recording) -> None:

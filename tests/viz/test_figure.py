@@ -12,7 +12,7 @@ import viz
 from autograd import Value
 from tests.viz.drawn import nodes_by_name, shapes, xor
 from tests.viz.needs import program
-from viz.escaping import plain_text
+from viz.figures.escaping import plain_text
 
 LABELS = ["a:b", "<x>", r"\nabla", '"&amp;"', "{a|b}", "가중치", "น้ำหนัก", "權重", "]", r"\N", "a\\"]
 LABELS += ["&alpha;", "<!-- a -->", '<g id="a">', "it's", "</svg><script>"]

@@ -10,8 +10,8 @@ import viz
 from autograd import Value, Walk, mean, sigmoid, total
 from autograd.recording import Recording
 from tests.viz.drawn import network, nodes_by_name, random_graph, shapes, xor
-from viz.levels import picture_of
-from viz.readings import link_reading
+from viz.folding.levels import picture_of
+from viz.graphs.readings import link_reading
 
 
 def names(root, **options):

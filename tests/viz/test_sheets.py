@@ -12,7 +12,7 @@ import viz
 from autograd import Value
 from tests.viz.needs import program
 from tests.viz.page_graphs import LABELS, fan, labelled, shared_input, sigmoid_neuron, xor
-from viz.sheets import MOST_STEPS
+from viz.sheets.worksheet import MOST_STEPS
 
 ANSWERS = ["0.36", "0.589", "0.01231", "0.2219", "0.2421", "0.002686", "0.005372", "0.05372"]
 

@@ -13,7 +13,7 @@ import viz
 from autograd import DomainError, Value, Walk, dot, total
 from autograd.text import number
 from tests.viz.page_graphs import LABELS, fan, labelled, shared_input, sigmoid_neuron, xor
-from viz.stepping import MOST_SLIDES, MOST_STEPS
+from viz.player.stepping import MOST_SLIDES, MOST_STEPS
 
 
 def slides(stepper, folder):

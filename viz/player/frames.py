@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from autograd.steps import Step
 from autograd.text import number
 from autograd.value import Value
-from viz.dot import line_widths
-from viz.layout import columns_of
-from viz.picture import Box, Link, Picture
+from viz.folding.picture import Box, Link, Picture
+from viz.graphs.dot import line_widths
+from viz.graphs.layout import columns_of
+from viz.graphs.readings import Reading, link_reading, node_reading, working
 from viz.player.looks import Look, box_look, link_look
-from viz.readings import Reading, link_reading, node_reading, working
 from viz.wording import forward_line, unsolved
 
 

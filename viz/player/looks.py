@@ -7,10 +7,10 @@ from autograd.recording import Recording
 from autograd.text import number
 from autograd.value import Value
 from viz import theme
-from viz.escaping import shortened
-from viz.labels import colour_of
-from viz.picture import Box
-from viz.readings import Reading
+from viz.figures.escaping import shortened
+from viz.folding.picture import Box
+from viz.graphs.labels import colour_of
+from viz.graphs.readings import Reading
 
 UNREACHED = Reading("unreached", 0.0, False)
 LIT = {"fill": theme.HIGHLIGHT}

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from viz import theme
-from viz.drawing import figure_of
-from viz.picture import Picture
+from viz.folding.picture import Picture
+from viz.graphs.drawing import figure_of
 from viz.player.looks import Look
 
 _NAMESPACE = "http://www.w3.org/2000/svg"

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement
 
 from viz import theme
-from viz.escaping import shortened, span
-from viz.picture import Picture
+from viz.figures.escaping import shortened, span
+from viz.figures.rendering import measure
+from viz.folding.picture import Picture
 from viz.player.frames import Frame
 from viz.player.looks import LIT, Look
 from viz.player.scene import Scene
-from viz.rendering import measure
 
 _SIZE, _LINE, _MARGIN = 14, 20, 14
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from autograd.recording import Recording
 from autograd.value import Value
-from viz.folding import Group, by_layer, by_neuron, counted
-from viz.layout import columns_of
-from viz.neurons import Neuron, find_neurons
-from viz.picture import Picture, assemble
+from viz.folding.groups import Group, by_layer, by_neuron, counted
+from viz.folding.neurons import Neuron, find_neurons
+from viz.folding.picture import Picture, assemble
+from viz.graphs.layout import columns_of
 
 LEVELS = ("op", "neuron", "layer")
 

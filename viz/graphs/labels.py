@@ -6,9 +6,9 @@ from autograd.recording import Recording
 from autograd.text import number
 from autograd.value import Value
 from viz import theme
-from viz.escaping import shortened, span
-from viz.picture import Box
-from viz.readings import Reading
+from viz.figures.escaping import shortened, span
+from viz.folding.picture import Box
+from viz.graphs.readings import Reading
 
 # Graphviz measures in whole pixels. At these sizes that is closest to what a browser draws.
 _TITLE, _TEXT, _SMALL = 11, 9, 8

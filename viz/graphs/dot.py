@@ -9,11 +9,11 @@ import graphviz
 from autograd.recording import Recording
 from autograd.value import Value
 from viz import theme
-from viz.labels import box_label, colour_of, link_text, plate
-from viz.legend import legend
-from viz.picture import Link, Picture
-from viz.readings import Reading, link_reading, node_reading, working
-from viz.rendering import POINTS_PER_INCH, measure
+from viz.figures.rendering import POINTS_PER_INCH, measure
+from viz.folding.picture import Link, Picture
+from viz.graphs.labels import box_label, colour_of, link_text, plate
+from viz.graphs.legend import legend
+from viz.graphs.readings import Reading, link_reading, node_reading, working
 
 _THINNEST, _THICKEST = 0.8, 3.2
 _DECADES = 6  # of gradient, at most, between the thickest line and the thinnest

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from autograd.recording import Recording
 from autograd.text import factor, number
 from autograd.value import Value
-from viz.picture import Link, Picture
+from viz.folding.picture import Link, Picture
 
 
 class Reading(NamedTuple):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import graphviz
 
 from autograd.text import number
-from viz.escaping import plain_text, shortened, span
-from viz.figure import Figure
-from viz.rendering import POINTS_PER_INCH, measure
+from viz.figures.escaping import plain_text, shortened, span
+from viz.figures.figure import Figure
+from viz.figures.rendering import POINTS_PER_INCH, measure
 from viz.theme import FONT, INK, LOOKS, MUTED, NEGATIVE, PAPER, POSITIVE, sign_colour
 
 Point = tuple[float, float]

@@ -4,8 +4,8 @@ from graphlib import CycleError
 
 from pygraphviz import AGraph
 
-from viz.layout import ARROW, Point, Slot, curves, lay_out
-from viz.rendering import POINTS_PER_INCH
+from viz.figures.rendering import POINTS_PER_INCH
+from viz.graphs.layout import ARROW, Point, Slot, curves, lay_out
 
 # For each rankdir: whether the picture runs vertically, and the sign of that direction.
 _DIRECTIONS = {"LR": (False, 1), "RL": (False, -1), "TB": (True, -1), "BT": (True, 1)}

@@ -6,11 +6,11 @@ from autograd.recording import Recording
 from autograd.text import check_digits
 from autograd.value import Value
 from autograd.walk import Walk
-from viz.dot import to_graph
-from viz.figure import Figure
-from viz.levels import picture_of
-from viz.picture import Picture
-from viz.placing import in_columns
+from viz.figures.figure import Figure
+from viz.folding.levels import picture_of
+from viz.folding.picture import Picture
+from viz.graphs.dot import to_graph
+from viz.graphs.placing import in_columns
 
 
 def draw(

@@ -8,7 +8,7 @@ from pathlib import Path
 import graphviz
 
 from autograd.files import PathLike, write_atomically
-from viz.rendering import Arrange, render
+from viz.figures.rendering import Arrange, render
 
 FORMATS = ("svg", "png", "pdf", "dot")
 

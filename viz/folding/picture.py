@@ -7,7 +7,7 @@ from functools import cached_property
 from autograd.recording import Recording
 from autograd.steps import Step
 from autograd.value import Value
-from viz.folding import Group
+from viz.folding.groups import Group
 
 
 @dataclass(eq=False)

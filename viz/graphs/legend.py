@@ -1,8 +1,8 @@
 """The key under a picture. It is the graph's label, so it is neither a node nor an edge."""
 
 from viz import theme
-from viz.escaping import span
-from viz.picture import Picture
+from viz.figures.escaping import span
+from viz.folding.picture import Picture
 
 _SIZE = 9
 

@@ -11,8 +11,8 @@ from nn import MLP, Layer, Neuron
 from nn.activations import name_of
 from nn.layers import positive
 from nn.module import as_inputs, as_list
-from viz.circles import Column, Link, Unit, draw_columns
-from viz.figure import Figure
+from viz.figures.figure import Figure
+from viz.networks.circles import Column, Link, Unit, draw_columns
 
 MAX_LINKS = 20_000
 

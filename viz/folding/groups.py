@@ -8,7 +8,7 @@ from itertools import chain
 from autograd import ops
 from autograd.recording import Recording
 from autograd.value import Value
-from viz.neurons import Neuron
+from viz.folding.neurons import Neuron
 
 # What comes at one depth, in order. No edge runs backwards through these, so no fold makes a cycle.
 _WEIGHTS, _NEURONS, _SOFTMAX, _REST = range(4)

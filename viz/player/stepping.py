@@ -10,9 +10,9 @@ from autograd.files import PathLike, write_atomically
 from autograd.recording import Recording
 from autograd.text import number
 from autograd.value import Value
-from viz.escaping import shortened
-from viz.levels import picture_of
-from viz.picture import Picture
+from viz.figures.escaping import shortened
+from viz.folding.levels import picture_of
+from viz.folding.picture import Picture
 from viz.player.frames import Frame, frames_of
 from viz.player.looks import LIT
 from viz.player.scene import Scene

@@ -53,7 +53,7 @@ def _letters(text: str) -> list[str]:
 
 
 def _spelled(letter: str) -> str | None:
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     shift = _SHIFTS.get(unicodedata.decomposition(base).partition(" ")[0])
     if shift and not marks:
         parts = [_spelled(c) for c in unicodedata.normalize("NFKD", base)]

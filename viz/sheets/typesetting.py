@@ -8,9 +8,9 @@ from typing import NamedTuple
 import graphviz
 
 from viz import theme
-from viz.escaping import shortened, span
-from viz.figure import Figure
-from viz.latex import latex
+from viz.figures.escaping import shortened, span
+from viz.figures.figure import Figure
+from viz.sheets.latex import latex
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,landscape,margin=15mm,includefoot]{geometry}

@@ -10,12 +10,12 @@ from autograd.recording import Recording
 from autograd.text import number
 from autograd.value import Value
 from viz import theme
-from viz.drawing import figure_of
-from viz.escaping import shortened, span
-from viz.figure import Figure
-from viz.levels import picture_of
-from viz.picture import Picture
-from viz.typesetting import Section, Sheet, as_latex, as_markdown
+from viz.figures.escaping import shortened, span
+from viz.figures.figure import Figure
+from viz.folding.levels import picture_of
+from viz.folding.picture import Picture
+from viz.graphs.drawing import figure_of
+from viz.sheets.typesetting import Section, Sheet, as_latex, as_markdown
 from viz.wording import shorten_names, unsolved
 
 MOST_STEPS = 500

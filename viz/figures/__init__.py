@@ -1,0 +1,1 @@
+"""From Graphviz's language to SVG, PNG and PDF, for every kind of picture."""

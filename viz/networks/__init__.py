@@ -1,0 +1,1 @@
+"""`viz.network`: a model as circles and weighted links."""

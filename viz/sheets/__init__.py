@@ -1,0 +1,1 @@
+"""`viz.worksheet`: an exercise or its key, as Markdown or LaTeX."""
