@@ -3,16 +3,21 @@
 import inspect
 from collections import Counter
 from collections.abc import Sequence
+from types import FrameType
 
 from autograd.value import Value
 
-_OUR_PACKAGES = ("autograd", "nn", "viz")
+_OUR_PACKAGES = ("autograd", "nn", "viz", "contextlib", "functools")  # and those that wrap ours
+
+
+def is_ours(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] in _OUR_PACKAGES
 
 
 def callers_variables() -> dict[Value, str]:
     """The Values that are held in variables where the user's code called ours."""
     frame = inspect.currentframe()
-    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in _OUR_PACKAGES:
+    while frame and is_ours(frame):
         frame = frame.f_back
     held: dict[Value, str] = {}
     for scope in (frame.f_locals, frame.f_globals) if frame else ():

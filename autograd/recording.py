@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 
 from autograd.errors import StaleGraphError
@@ -47,6 +48,9 @@ class Recording:
     def name(self, node: Value) -> str:
         return self.names[node]
 
+    def is_anonymous(self, node: Value) -> bool:
+        return not node.label and node not in self._variables
+
     @cached_property
     def _by_name(self) -> dict[str, Value]:
         return {name: node for node, name in self.names.items()}
@@ -60,6 +64,8 @@ class Recording:
                 what = node.label or callers_variables().get(node) or repr(node)
                 raise ValueError(f"{self.name(self.root)} does not depend on {what}")
             return node
+        if node not in self._by_name:  # it may be written as a gradient: ∂L/∂w or dL/dw
+            node = re.sub(rf"^[∂d]{re.escape(self.name(self.root))}\s*/\s*[∂d]", "", node.strip())
         if node not in self._by_name:
             known = list(self._by_name)
             listed = ", ".join(known[:20]) + (", ..." if len(known) > 20 else "")

@@ -57,9 +57,9 @@ def as_cells(data: Any, name: str) -> tuple[NDArray[Any], bool]:
 
 
 def is_missing(cell: Any) -> bool:
-    """None, nan, a blank, or pandas' NA."""
+    """None, nan, empty text, or pandas' NA."""
     if isinstance(cell, str):
-        return not cell.strip()
+        return not cell
     return (
         cell is None
         or type(cell).__name__ in ("NAType", "NaTType")

@@ -207,6 +207,8 @@ class Value(Node):
     def __pos__(self) -> Value:
         return self
 
+    conjugate = __pos__  # NumPy's var and std ask for it
+
     __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
     __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
     __hash__ = object.__hash__
@@ -223,6 +225,9 @@ class Value(Node):
         if tracing.get():
             raise TraceError(f"a traced Value cannot become a float. {advice}")
         raise TypeError(f"float(v) would drop the gradient. {advice}, or v.data for the number")
+
+    def __index__(self) -> int:
+        raise TypeError("a Value is no index: use int(v.data), or dot with a one-hot row")
 
     def __format__(self, spec: str) -> str:
         return format(self.data, spec) if spec else repr(self)

@@ -20,6 +20,25 @@ def column_names(X: Any) -> list[str] | None:
     return names if named else None
 
 
+def in_order(table: Any, expected: list[str] | None, name: str) -> Any:
+    """A DataFrame with its columns in the order that training had them."""
+    names = column_names(table)
+    if not (expected and names) or names == expected:
+        return table
+    lacking, extra = (
+        [n for n in expected if n not in names],
+        [n for n in names if n not in expected],
+    )
+    if lacking or extra:
+        faults = [f"lacks {_listed(lacking)}"] * bool(lacking)
+        faults += [f"also has {_listed(extra)}"] * bool(extra)
+        raise ValueError(
+            f"{name} must have the columns that the model was trained on, but it "
+            f"{' and '.join(faults)}; to go by position, pass an array"
+        )
+    return table[expected]
+
+
 def model_inputs(model: Module, X: Any) -> Array:
     size = model.n_inputs if isinstance(model, (MLP, Layer, Neuron)) else None
     return input_rows(X, size, model.input_names)
@@ -27,14 +46,7 @@ def model_inputs(model: Module, X: Any) -> Array:
 
 def input_rows(X: Any, size: int | None, features: list[str] | None, name: str = "X") -> Array:
     """Rows × inputs, for a model of that `size` that was trained on those `features`."""
-    names = column_names(X)
-    if features and names and names != features:
-        if set(names) != set(features):
-            raise ValueError(
-                f"the model was trained on the columns {_listed(features)}, but {name} has "
-                f"{_listed(names)}; to go by position, pass {name}.to_numpy()"
-            )
-        X = X[features]
+    X = in_order(X, features, name)
     rows, flat = as_table(X, name)
     if size is not None and rows.shape[1] != size:
         found = "is flat; for one row, write [[...]]" if flat else f"has {rows.shape[1]} column(s)"
@@ -61,7 +73,8 @@ def target_rows(
         if len(classes) != max(outputs, 2):
             raise ValueError(
                 f"{name} holds {len(classes)} distinct label(s), {_listed(classes)}, but a model "
-                f"with {outputs} output(s) needs {max(outputs, 2)} classes"
+                f"with {outputs} output(s) needs {max(outputs, 2)} classes; if some are absent, "
+                "set model.classes to the whole list first"
             )
     place = {label: i for i, label in enumerate(classes)}
     indices = np.array([place.get(label, -1) for label in labels])

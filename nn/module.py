@@ -27,6 +27,8 @@ class Module:
         raise NotImplementedError(f"{type(self).__name__} needs a forward(self, x) method")
 
     def __call__(self, x: Any, *args: Any, **kwargs: Any) -> Any:
+        if self.input_names and hasattr(x, "iloc") and set(x.index) == set(self.input_names):
+            x = x[self.input_names]  # a DataFrame's row goes by name, as in `predict`
         return self.forward(as_inputs(x), *args, **kwargs)
 
     def parameters(self) -> list[Value]:

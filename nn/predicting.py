@@ -12,13 +12,18 @@ from nn.module import Module, as_list
 from nn.optimizers import Array
 from nn.programs import compile_model
 
+_FEW = 3  # this many rows are done on the scalar engine before compiling would have finished
+
 
 def predict(model: Module, X: Any) -> Array:
     rows = model_inputs(model, X)
-    program = compile_model(model, lambda x: as_list(model(x)), {"x": rows.shape[1]}, True)
-    if program:
+
+    def outputs(x: list[Any]) -> list[Any]:
+        return as_list(model(x))
+
+    if len(rows) > _FEW and (program := compile_model(model, outputs, {"x": rows.shape[1]}, True)):
         return program.run([rows], program.numbers())[0]
-    return row_by_row(lambda x: as_list(model(x)), [rows])
+    return row_by_row(outputs, [rows])
 
 
 def row_by_row(function: Callable[..., Sequence[Any]], tables: Sequence[Array]) -> Array:

@@ -1,6 +1,7 @@
 """Compiling a model, where that can be done without changing what it computes."""
 
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from autograd import TraceError, Value
 from autograd.compiler.program import Program
 from autograd.compiler.randomness import no_random_draws
 from autograd.compiler.tracing import Trace, trace
+from autograd.names import is_ours
 from nn.layers import Layer, Neuron
 from nn.mlp import MLP
 from nn.module import Module
@@ -30,7 +32,10 @@ def compile_model(
         return Program(_guarded_trace(model, function, sizes), *options)
     except TraceError as reason:
         cause = str(reason).partition(". ")[0]
-        print(f"The model cannot be traced, so it runs eagerly: {cause}.", file=sys.stderr)
+        frames = traceback.walk_tb(reason.__traceback__)
+        places = [f" ({f.f_code.co_name}, line {line})" for f, line in frames if not is_ours(f)]
+        place = places[-1] if places else ""
+        print(f"The model cannot be traced{place}, so it runs eagerly: {cause}.", file=sys.stderr)
         return None
 
 

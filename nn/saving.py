@@ -119,7 +119,7 @@ def _layers(model: Module) -> list[tuple[Any, list[Neuron]]]:
     held = [p for neuron in neurons for p in (*neuron.w, neuron.b) if p is not None]
     reason = ""
     if len(layers) < len(parts) or any(type(neuron) is not Neuron for neuron in neurons):
-        reason = "its forward() is your own code; keep [p.data for p in model.parameters()]"
+        reason = "its forward() is your own code; use pickle, or keep each parameter's .data"
     elif own := [n.activation for n in neurons if not isinstance(n.activation, str)]:
         reason = f"its activation {name_of(own[0])} is your own code; keep model.weights()"
     elif any(len({(n.activation, n.b is None) for n in members}) > 1 for _, members in layers):

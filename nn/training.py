@@ -7,7 +7,14 @@ import numpy as np
 
 from autograd import DomainError, Value
 from autograd.compiler.program import Program
-from nn.data import check_probabilities, column_names, input_rows, model_inputs, target_rows
+from nn.data import (
+    check_probabilities,
+    column_names,
+    in_order,
+    input_rows,
+    model_inputs,
+    target_rows,
+)
 from nn.descent import Descent
 from nn.epochs import History, Run
 from nn.layers import Seed, generator, positive
@@ -60,7 +67,8 @@ def fit(
         if not isinstance(validation, (tuple, list)) or len(validation) != 2:
             raise TypeError("validation is a pair, (X, y)")
         rows = input_rows(validation[0], inputs.shape[1], features, "validation X")
-        answers, _ = _targets(validation[1], len(rows), len(outputs), goal, classes, "validation y")
+        labels = in_order(validation[1], column_names(y), "validation y")
+        answers, _ = _targets(labels, len(rows), len(outputs), goal, classes, "validation y")
         checks = [rows, answers]
 
     def measure(x: Any, t: Any) -> list[Any]:
@@ -81,7 +89,7 @@ def fit(
     validate = None
     if checks:
         forward = program and compile_model(model, measure, sizes, goal.built_in, parameters)
-        scored = classes is not None or len(np.unique(targets)) == 2
+        scored = classes is not None or _holds_classes(targets)
         split = natural_threshold(outputs[0]) if threshold is None else threshold
         validate = _validator(measure, forward, descent, checks, split if scored else None, goal)
     model.classes, model.class_threshold, model.input_names = classes, threshold, features
@@ -98,6 +106,12 @@ def _targets(
     if goal.classifying:
         check_probabilities(targets, goal.exclusive, name)
     return targets, classes
+
+
+def _holds_classes(targets: Array) -> bool:
+    """Whether they take two levels, with exactly one high in each row if there are several."""
+    one_each = targets.shape[1] == 1 or ((targets == targets.max()).sum(1) == 1).all()
+    return bool(one_each) and len(np.unique(targets)) == 2
 
 
 def _threshold(

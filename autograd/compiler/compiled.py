@@ -8,6 +8,7 @@ from autograd.compiler.program import Array, Program
 from autograd.compiler.randomness import no_random_draws
 from autograd.compiler.tracing import trace
 from autograd.higher import checked_values
+from autograd.scalars import is_row
 from autograd.tables import as_table
 from autograd.text import Text
 from autograd.value import Value
@@ -57,8 +58,14 @@ def compile(
     chosen = None if parameters is None else checked_values(parameters)
     if chosen is not None and not chosen:
         raise ValueError("parameters is empty; leave it out to differentiate with respect to x")
+
+    def output(x: list[Value]) -> list[Any]:
+        if is_row(result := f(x)):
+            raise TypeError("the function must return one Value; add several with total()")
+        return [result]
+
     with no_random_draws(f):
-        traced = trace(lambda x: [f(x)], {"x": int(n)})
+        traced = trace(output, {"x": int(n)})
     if chosen and (inner := next((x for x in traced.captured if x.op), None)):
         raise ValueError(
             f"{inner.label or 'a Value'} was computed outside the function, so no gradient would "

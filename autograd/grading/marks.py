@@ -64,4 +64,11 @@ class Marking(Readable):
             hints[_MOST_HINTS:] = ["The other hints are in .marks."]
         counts = Counter(mark.verdict for mark in marks)
         tally = [f"{counts[v]} {v}" for v in ("right", "carried", "wrong") if counts[v]]
-        return [table, *hints, f"{', '.join(tally)}."]
+        # v1, v2, … depend on which variables are in scope, so say which nodes were marked.
+        meanings = [
+            f"{m.name} = {self.recording.formula(m.node) or number(self.recording.data[m.node])}"
+            for m in marks[:_MOST_HINTS]
+            if self.recording.is_anonymous(m.node)
+        ]
+        key = [f"Here {'; '.join(meanings)}."] if meanings else []
+        return [table, *key, *hints, f"{', '.join(tally)}."]

@@ -205,3 +205,10 @@ def test_one_node_answered_twice():
     w = Value(1)
     with pytest.raises(ValueError, match="twice"):
         grade(w * 2, {w: 2, "w": 3})
+
+
+def test_answers_may_be_keyed_as_printed_and_unnamed_nodes_are_spelled_out():
+    w = Value(3, "w")
+    marking = grade(((w * 2) ** 2).named("L"), {"∂L/∂w": 24, "dL/dv1": 12})
+    assert marking.ok
+    assert "Here v1 = w × 2." in str(marking)

@@ -229,3 +229,10 @@ def test_graphs_in_separate_threads():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(slope, range(8))) == [5000 * k for k in range(8)]
+
+
+def test_numpy_can_take_a_standard_deviation_and_a_value_is_no_index():
+    xs = [Value(1), Value(2), Value(6)]
+    assert np.std(np.array(xs)).data == pytest.approx(np.std([1, 2, 6]))
+    with pytest.raises(TypeError, match="one-hot"):
+        xs[xs[0]]

@@ -263,7 +263,8 @@ def test_columns_are_matched_by_name():
     model, frame = nn.MLP(2, [1], seed=0), pd.DataFrame(GATE, columns=["a", "b"])
     nn.fit(model, frame, [0, 1, 2, 3])
     assert (model.predict(frame[["b", "a"]]) == model.predict(GATE)).all()
-    with pytest.raises(ValueError, match="trained on the columns 'a', 'b'"):
+    assert model(frame[["b", "a"]].iloc[1]).data == model(GATE[1]).data
+    with pytest.raises(ValueError, match="lacks 'a' and also has 'c'"):
         model.predict(frame.rename(columns={"a": "c"}))
 
 
@@ -315,3 +316,21 @@ def test_predict_memory_follows_the_batch():
     tracemalloc.stop()
     assert peak < outputs.nbytes + 20e6  # one hidden layer for all the rows would take 300 MB
     assert outputs[-1, 0] == pytest.approx(model(X[-1]).data)
+
+
+def test_a_space_is_a_class_like_any_other():
+    model = nn.MLP(1, [3], seed=0)
+    model.classes = [" ", "a", "unseen"]
+    nn.fit(model, [0, 1], ["a", " "], "cross_entropy", lr=1)
+    assert model.classify([0, 1]).tolist() == ["a", " "]
+
+
+def test_accuracy_is_reported_only_for_one_class_a_row():
+    def accuracy(y, validation_y):
+        model = nn.MLP(2, [2], output="sigmoid", seed=0)
+        history = nn.fit(model, GATE, y, "cross_entropy", lr=2, validation=(GATE, validation_y))
+        return history.val_accuracy[-1:]
+
+    dummies = pd.get_dummies(list("ppqq"))
+    assert accuracy(dummies, dummies[["q", "p"]]) == [1]
+    assert accuracy(GATE, GATE) == []
