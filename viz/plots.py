@@ -17,6 +17,7 @@ from nn.activations import ACTIVATIONS, Activation, name_of, resolve
 from nn.data import column_names, model_inputs, target_rows
 from nn.module import Module
 from nn.predicting import class_indices
+from viz.figures.lettering import find_fonts, literal
 
 # Okabe and Ito's colours, safe for colour-blind readers. Each class has its own marker too.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -36,15 +37,16 @@ def plot_loss(history: Any, ax: Axes | None = None, label: str | None = None) ->
     if len(validation):
         label, dashed = (label, f"{label}, validation") if label else ("training", "validation")
     epochs, marker = np.arange(1, len(training) + 1), "o" if len(training) == 1 else ""
-    (line,) = ax.plot(epochs, training, marker=marker, label=_literal(label or ""))
+    (line,) = ax.plot(epochs, training, marker=marker, label=literal(label or ""))
     if len(validation):
         colour = line.get_color()
-        ax.plot(epochs, validation, "--", marker=marker, color=colour, label=_literal(dashed))
+        ax.plot(epochs, validation, "--", marker=marker, color=colour, label=literal(dashed))
     low, high = ax.dataLim.intervaly
     ax.set(xlabel="epoch", ylabel="loss", yscale="log" if 0 < 100 * low < high else "linear")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     if label:
         ax.legend()
+    find_fonts(ax)
     return ax
 
 
@@ -70,10 +72,11 @@ def plot_boundary(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
         ax.contourf(xs, ys, inside, [0.5, 1.5], colors=[colour], alpha=0.2)
         x1, x2 = points[truth == i].T
         dots.append(ax.scatter(x1, x2, s=size, color=colour, marker=marker, edgecolors="white"))
-    across, up = map(_literal, model.input_names or column_names(X) or ("x1", "x2"))
+    across, up = map(literal, model.input_names or column_names(X) or ("x1", "x2"))
     ax.set(xlabel=across, ylabel=up)
-    names = map(_literal, classes or indices)
+    names = map(literal, classes or indices)
     ax.legend(dots, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    find_fonts(ax)
     return ax
 
 
@@ -96,18 +99,14 @@ def plot_activation(
         axis_line(0, color="0.85", linewidth=0.8)
     ax.plot(*_broken_at_jumps(zs, values), color=_COLOURS[0], linewidth=2, label="f(z)")
     ax.plot(*_broken_at_jumps(zs, slopes), "--", color=_COLOURS[1], label="f′(z)")
-    ax.set(xlabel="z", title=_literal(name_of(activation).replace("<lambda>", "f")))
+    ax.set(xlabel="z", title=literal(name_of(activation).replace("<lambda>", "f")))
     ax.legend()
+    find_fonts(ax)
     return ax
 
 
 def _new_axes() -> Axes:
     return plt.subplots(figsize=(5.5, 4), layout="constrained")[1]
-
-
-def _literal(text: object) -> str:
-    """Matplotlib reads what lies between dollar signs as TeX."""
-    return str(text).replace("$", r"\$")
 
 
 def _losses(losses: Any) -> NDArray[Any]:

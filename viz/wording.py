@@ -4,12 +4,14 @@ from autograd.recording import Recording
 from autograd.steps import Step
 from autograd.text import number
 from autograd.value import Value
-from viz.figures.escaping import shortened
+from viz.figures.escaping import LONGEST_NAME, shortened
 
 
 def shorten_names(recording: Recording) -> None:
     """Cut long names as a picture does, so that a line still has room for its numbers."""
-    recording.names = {node: shortened(name, 40) for node, name in recording.names.items()}
+    recording.names = {
+        node: shortened(name, LONGEST_NAME) for node, name in recording.names.items()
+    }
 
 
 def forward_line(recording: Recording, node: Value, result: str | None = None) -> str:

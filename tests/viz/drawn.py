@@ -19,6 +19,12 @@ def xor(x=(1, 1)):
     return nn.mse(model(x), x[0] ^ x[1]).named("L")
 
 
+def xor_by_operators(x):
+    x1, x2 = Value(x[0], "x1"), Value(x[1], "x2")
+    h1, h2 = sigmoid(5 * x1 + 5 * x2 - 8), sigmoid(-7 * x1 - 7 * x2 + 3)
+    return (sigmoid(-11 * h1 - 11 * h2 + 6) - (x[0] ^ x[1])) ** 2
+
+
 def network(inputs, sizes, rows=1, **options):
     """A model and its loss on seeded data."""
     model = nn.MLP(inputs, sizes, seed=0, **options)

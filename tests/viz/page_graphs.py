@@ -1,6 +1,5 @@
 """Small graphs for the tests of pages and worksheets."""
 
-import nn
 from autograd import Value, dot, sigmoid, total
 
 LABELS = [
@@ -21,12 +20,6 @@ def shared_input():
     """L = x·x − 7x at 3: x receives −7, 3 and 3."""
     x = Value(3, "x")
     return ((x * x).named("s") - (7 * x).named("t")).named("L")
-
-
-def xor():
-    layers = [([[5, 5], [-7, -7]], [-8, 3]), ([[-11, -11]], [6])]
-    model = nn.MLP.from_weights(layers, activation="sigmoid", output="sigmoid")
-    return (model([1, 1]) ** 2).named("L")
 
 
 def labelled(labels=LABELS):

@@ -7,9 +7,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import viz
-from autograd import DomainError, Value, Walk, relu
-from tests.viz.drawn import network, nodes_by_name, random_graph, shapes, xor
+from autograd import DomainError, Value, Walk, relu, total
+from tests.viz.drawn import network, nodes_by_name, random_graph, shapes, xor, xor_by_operators
 from tests.viz.needs import program
+from viz import theme
 from viz.theme import NEGATIVE, POSITIVE
 
 
@@ -26,13 +27,35 @@ def test_xor_has_the_published_gradients():
     assert kinds == ["input", "parameter", "operation", "result"]
 
 
+def size(figure):
+    return tuple(map(float, figure.svg.split('viewBox="')[1].split('"')[0].split()[2:]))
+
+
 @pytest.mark.parametrize("x", [(0, 0), (0, 1), (1, 0), (1, 1)])
-def test_xor_fits_a_page_with_x1_on_top(x):
-    figure = viz.draw(xor(x))
-    width, height = map(float, figure.svg.split('viewBox="')[1].split('"')[0].split()[2:])
-    assert width <= 1300 and height <= 650
+@pytest.mark.parametrize("build", [xor, xor_by_operators])
+@pytest.mark.parametrize("font", [theme.FONT, "DejaVu Sans"])  # a fifth wider, and common on Linux
+def test_xor_fits_a_page_unfolded_with_x1_on_top(x, build, font, monkeypatch):
+    monkeypatch.setattr(theme, "FONT", font)
+    loss = build(x)
+    figure = viz.draw(loss)
+    width, height = size(figure)
+    assert width <= 1280 and height <= 600
+    assert len(shapes(figure, "edge")) == len(Walk(loss))
     nodes = nodes_by_name(figure)
     assert nodes["x1"].frame[3] < nodes["x2"].frame[1]
+    assert_nothing_overlaps(figure)
+
+
+@pytest.mark.parametrize("strands", [1, 2, 4])
+def test_a_long_graph_goes_on_in_further_rows(strands):
+    ends = [Value(0.1 * i) for i in range(strands)]
+    for _ in range(25):
+        ends = [x.sin() for x in ends]
+    figure = viz.draw(total(ends))
+    assert size(figure)[0] <= 1280
+    assert_nothing_overlaps(figure)
+    figure.graph.attr(wrap="inf")
+    assert size(figure)[0] > 2000
 
 
 def assert_nothing_overlaps(figure):

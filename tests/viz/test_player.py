@@ -9,8 +9,9 @@ from playwright.sync_api import sync_playwright
 import viz
 from autograd import Walk
 from autograd.answers import parse_answer
+from tests.viz.drawn import xor
 from tests.viz.needs import program
-from tests.viz.page_graphs import LABELS, labelled, shared_input, sigmoid_neuron, xor
+from tests.viz.page_graphs import LABELS, labelled, shared_input, sigmoid_neuron
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
@@ -229,7 +230,7 @@ def test_on_a_phone(show):
         assert lit["height"] > 28 and -3 < lit["x"] < 363 - lit["width"]
         assert -3 < lit["y"] < stage["height"] + 3 - lit["height"]
     page.tap(".back")
-    assert title(page) == "Backward 18 of 19"
+    assert title(page) == "Backward 17 of 20"
 
     width, touch = view(page)[2], page.context.new_cdp_session(page)
     for kind, spread in [("touchStart", 30), ("touchMove", 45), ("touchMove", 60)]:

@@ -5,6 +5,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.font_manager import get_font_names
 
 import autograd
 import nn
@@ -82,7 +83,7 @@ def test_columns_and_classes_are_named_as_typed():
     assert ax.collections[1].get_offsets().tolist() == POINTS[2:]
     ax.figure.canvas.draw()  # fails if either is read as TeX
     assert ax.get_ylabel() == "b"
-    assert [text.get_text() for text in ax.get_legend().texts] == ["\\$^\\$", "_low"]
+    assert [text.get_text().strip() for text in ax.get_legend().texts] == ["\\$^\\$", "_low"]
 
 
 @pytest.mark.parametrize("activation", ["tanh", autograd.tanh, lambda z: 2 * (2 * z).sigmoid() - 1])
@@ -125,3 +126,17 @@ def test_refusals_leave_no_figure_behind(call, error, message):
     with pytest.raises(error, match=message):
         call()
     assert not plt.get_fignums()
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_label_in_another_script_gets_a_font(tmp_path):
+    if "Noto Sans Thai" not in get_font_names():
+        pytest.skip("needs a Thai font")
+    ax = viz.plot_loss([2, 1], label="น้ำหนัก")
+    ax.figure.savefig(tmp_path / "loss.png")
+    assert len(ax.get_legend().get_texts()[0].get_fontfamily()) > 1
+
+
+def test_a_label_that_starts_with_an_underscore_is_in_the_legend():
+    (text,) = viz.plot_loss([2, 1], label="_a").get_legend().get_texts()
+    assert text.get_text().strip() == "_a"

@@ -10,8 +10,9 @@ import pytest
 import nn
 import viz
 from autograd import Value
+from tests.viz.drawn import xor
 from tests.viz.needs import program
-from tests.viz.page_graphs import LABELS, fan, labelled, shared_input, sigmoid_neuron, xor
+from tests.viz.page_graphs import LABELS, fan, labelled, shared_input, sigmoid_neuron
 from viz.sheets.worksheet import MOST_STEPS
 
 ANSWERS = ["0.36", "0.589", "0.01231", "0.2219", "0.2421", "0.002686", "0.005372", "0.05372"]
@@ -100,9 +101,9 @@ def test_labels_stay_text_in_latex(tmp_path):
     unruly = ["a\0\n\ud800", "W" * 20_000, "".join(map(chr, range(33, 70))), "\u0302", "é ç ½ ™"]
     text = typeset(viz.worksheet(labelled(LABELS + unruly)), tmp_path / "sheet.tex")
     last_table = "".join(text.rpartition("Collect the results")[2].split())
-    for label in LABELS:
-        if label.isascii() or label in ("가중치", "權重"):
-            assert label in last_table.replace("‘", "`")
+    has_font = [x for x in ("가중치", "權重") if run("fc-list", f":charset={ord(x[0]):x}", cwd=".")]
+    for label in [*filter(str.isascii, LABELS), *has_font]:
+        assert label in last_table.replace("‘", "`")
 
 
 def test_sheets_with_different_names_keep_their_own_pictures(tmp_path):

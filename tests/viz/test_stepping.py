@@ -12,7 +12,8 @@ import nn
 import viz
 from autograd import DomainError, Value, Walk, dot, total
 from autograd.text import number
-from tests.viz.page_graphs import LABELS, fan, labelled, shared_input, sigmoid_neuron, xor
+from tests.viz.drawn import xor
+from tests.viz.page_graphs import LABELS, fan, labelled, shared_input, sigmoid_neuron
 from viz.player.stepping import MOST_SLIDES, MOST_STEPS
 
 
@@ -22,17 +23,17 @@ def slides(stepper, folder):
 
 def texts(svg, kind):
     groups = [g for g in svg.iterfind(".//{*}g") if kind in g.get("class", "").split()]
-    return [[text.text for text in group.iterfind("{*}text")] for group in groups]
+    return [["".join(text.itertext()) for text in group.iterfind("{*}text")] for group in groups]
 
 
 @pytest.mark.parametrize("level", ["op", "neuron"])
 def test_slides_follow_the_walk_on_one_canvas(tmp_path, level):
     loss = xor()
     frames, steps = slides(viz.stepper(loss, level=level), tmp_path), list(Walk(loss))
-    assert len(frames) == 1 + 7 + 1 + len(steps)
-    assert [texts(svg, "caption")[0][1:] for svg in frames[9:]] == [s.lines() for s in steps]
+    assert len(frames) == 1 + 8 + 1 + len(steps)
+    assert [texts(svg, "caption")[0][1:] for svg in frames[10:]] == [s.lines() for s in steps]
     assert len({svg.get("viewBox") for svg in frames}) == 1
-    assert [len(svg.findall(".//*[@fill='#ffe566']")) for svg in frames] == [0] + [1] * (8 + 19)
+    assert [len(svg.findall(".//*[@fill='#ffe566']")) for svg in frames] == [0] + [1] * (9 + 20)
     assert ["x1 = 1", "grad −0.0067"] in texts(frames[-1], "node")
     assert not texts(frames[-1], "unreached") and not texts(frames[-1], "partial")
 

@@ -1,1 +1,1 @@
-"""From Graphviz's language to SVG, PNG and PDF, for every kind of picture."""
+"""What every kind of picture needs: rendering, saving, and showing a user's text as typed."""

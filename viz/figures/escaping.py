@@ -3,6 +3,8 @@
 import html
 import re
 
+LONGEST_NAME = 40
+
 # Control characters, lone surrogates and the two non-characters: XML cannot hold them.
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 

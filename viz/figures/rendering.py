@@ -10,7 +10,7 @@ from typing import TypeAlias
 import graphviz
 from pygraphviz import AGraph
 
-from viz.theme import FONT
+from viz import theme
 
 Arrange: TypeAlias = Callable[[AGraph], None]  # gives every node and edge its `pos`
 
@@ -43,7 +43,7 @@ def render(graph: graphviz.Digraph, format: str, arrange: Arrange | None = None)
 
 def measure(labels: Sequence[str]) -> list[tuple[float, float]]:
     """The width and height in points of each HTML-like label, in this machine's fonts."""
-    bare = {"shape": "plain", "fontname": FONT, "pos": "0,0"}
+    bare = {"shape": "plain", "fontname": theme.FONT, "pos": "0,0"}
     graph = graphviz.Digraph(graph_attr={"layout": "nop2"}, node_attr=bare)
     distinct = {label: str(i) for i, label in enumerate(dict.fromkeys(labels))}
     graph.body += [f"{name} [label={label}]\n" for label, name in distinct.items()]

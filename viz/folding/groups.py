@@ -73,8 +73,9 @@ def by_layer(
         elif stage == _WEIGHTS:
             groups.append(Group(held, f"weights of {layer}", counted(len(held), "parameter")))
         else:
-            kinds = ", ".join(dict.fromkeys(node.op.name for node in held if node.op))
-            name = "softmax" if stage == _SOFTMAX else kinds
+            kinds = list(dict.fromkeys(node.op.name for node in held if node.op))
+            listed = ", ".join(kinds if len(kinds) <= 4 else [*kinds[:3], "…"])
+            name = "softmax" if stage == _SOFTMAX else listed
             groups.append(Group(held, name, counted(len(held), "operation")))
     return groups
 

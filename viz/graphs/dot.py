@@ -11,7 +11,7 @@ from autograd.value import Value
 from viz import theme
 from viz.figures.rendering import POINTS_PER_INCH, measure
 from viz.folding.picture import Link, Picture
-from viz.graphs.labels import box_label, colour_of, link_text, plate
+from viz.graphs.labels import Row, as_label, as_plate, box_rows, colour_of, link_rows
 from viz.graphs.legend import legend
 from viz.graphs.readings import Reading, link_reading, node_reading, working
 
@@ -48,16 +48,17 @@ def _add_boxes(graph: graphviz.Digraph, picture: Picture, grads: bool, taken: in
         builds_up = taken is not None and sum(len(recording.arrivals[x]) for x in nodes) > 1
         return _widest_sum(final, recording) if builds_up else final
 
-    sizes = measure([box_label(recording, box, widest if grads else None) for box in picture.boxes])
+    fullest = [box_rows(recording, box, widest if grads else None) for box in picture.boxes]
+    sizes = measure([as_label(rows) for rows in fullest])
     lit = picture.box_of.get(recording.steps[taken - 1].input) if taken else None
     for box, (width, height) in zip(picture.boxes, sizes):
         look = theme.LOOKS[box.kind]
         state = now(box.outputs).state if grads else "final"
         graph.node(
             box.id,
-            box_label(recording, box, now if grads else None),
+            as_label(box_rows(recording, box, now if grads else None)),
             id=box.id,
-            width=f"{_padded(width) / POINTS_PER_INCH:.3f}",
+            width=f"{(_padded(width) + 4) / POINTS_PER_INCH:.3f}",
             height=f"{(height + 10) / POINTS_PER_INCH:.3f}",
             fillcolor=theme.PAPER if state == "unreached" else look.fill,
             color=look.border,
@@ -73,19 +74,19 @@ def _link_styles(picture: Picture, taken: int | None) -> list[dict[str, str]]:
     workings = {link: working(recording, link) for link in links}
     pens = line_widths([reading.amount for reading in finals.values()])
 
-    def text(link: Link, reading: Reading) -> str:
-        return link_text(reading, workings[link], recording.digits)
+    def rows(link: Link, reading: Reading) -> list[Row]:
+        return link_rows(reading, workings[link], recording.digits)
 
-    def texts_over_time(link: Link) -> list[str]:
+    def over_time(link: Link) -> list[Reading]:
         readings = [finals[link]]
         if taken is not None:
             readings.append(finals[link]._replace(state="unreached"))
             readings += [_widest_sum(finals[link], recording)] * (len(link.edges) > 1)
-        return [text(link, reading) for reading in readings]
+        return readings
 
     # One label holds all of a link's texts, so it is as wide as the widest and as tall as the sum.
-    stacks = [texts_over_time(link) for link in links]
-    sizes = measure([f"<{'<br/>'.join(stack)}>" for stack in stacks])
+    stacks = [[rows(link, reading) for reading in over_time(link)] for link in links]
+    sizes = measure([as_label([row for text in stack for row in text]) for stack in stacks])
     styles = []
     for link, stack, size, pen in zip(links, stacks, sizes, pens):
         reading = finals[link] if taken is None else link_reading(picture, link, taken)
@@ -93,12 +94,12 @@ def _link_styles(picture: Picture, taken: int | None) -> list[dict[str, str]]:
         colour, pen = (
             (theme.FAINT, 1) if reading.state == "unreached" else (colour_of(reading), pen)
         )
-        width, height = ceil(_padded(size[0])), ceil(size[1] / len(stack)) + 10
+        width, height = ceil(_padded(size[0])), ceil(size[1] / len(stack)) + 7
         border, fill = (theme.INK, theme.HIGHLIGHT) if lit else (colour + _PALE, theme.PAPER)
         styles.append(
             {
                 "class": reading.state + " current" * lit,
-                "label": plate(text(link, reading), width, height, border, fill),
+                "label": as_plate(rows(link, reading), width, height, border, fill),
                 "room": f"{width},{height}",
                 "color": colour,
                 "penwidth": f"{pen:.2f}",

@@ -8,7 +8,7 @@ a column only in a slot of its own and bends only between columns, so it can tou
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from statistics import fmean
 from typing import TypeVar
 
@@ -31,9 +31,11 @@ class Slot:
     x: float = 0
     y: float = 0
     half_column: float = 0
+    headroom: float = 0  # the height that it takes in its column
     pull: float = 1  # how hard it insists on its place
     before: list["Slot"] = field(default_factory=list)
     after: list["Slot"] = field(default_factory=list)
+    turn: list[Point] = field(default_factory=list)  # the corners of its line from the row above
 
 
 def columns_of(nodes: Iterable[Key], edges: Iterable[tuple[Key, Key]]) -> dict[Key, int]:
@@ -72,6 +74,7 @@ def lay_out(boxes: Sequence[Slot], edges: Sequence[tuple[Slot, Slot, Slot]]) -> 
                 slot.pull = _SLIGHT
     columns.reverse()
     _order(columns)
+    _share_headroom(columns)
     _align(columns)
     _spread(columns)
     return routes
@@ -116,7 +119,7 @@ def _stack(column: list[Slot], wishes: list[float]) -> None:
 
     Slots that would collide move as one run, to the mean of their wishes.
     """
-    pitches = [(a + b) / 2 + _SPACING for a, b in pairwise(map(_headroom, column))]
+    pitches = [(a.headroom + b.headroom) / 2 + _SPACING for a, b in pairwise(column)]
     offsets = list(accumulate(pitches, initial=0.0))
     runs: list[tuple[float, float, int]] = []  # where it starts, its pull, and its length
     for slot, wish, offset in zip(column, wishes, offsets):
@@ -131,10 +134,11 @@ def _stack(column: list[Slot], wishes: list[float]) -> None:
         slot.y = start + offset
 
 
-def _headroom(slot: Slot) -> float:
-    """A label takes the height of a box that feeds it alone, so that their line can be straight."""
-    feeding = slot.before[0] if slot.height and len(slot.before) == 1 else slot
-    return max(slot.height, feeding.height) if len(feeding.after) == 1 else slot.height
+def _share_headroom(columns: list[list[Slot]]) -> None:
+    """A box or a label takes the height of one that feeds it alone, so their line is straight."""
+    for slot in chain.from_iterable(columns):
+        alone = slot.height and len(slot.before) == 1 and len(slot.before[0].after) == 1
+        slot.headroom = max(slot.height, slot.before[0].headroom if alone else 0)
 
 
 def _spread(columns: list[list[Slot]]) -> None:
@@ -148,31 +152,3 @@ def _spread(columns: list[list[Slot]]) -> None:
         for slot in column:
             slot.x, slot.half_column = x, half
         x += half
-
-
-def curves(routes: Sequence[Sequence[Slot]]) -> list[tuple[list[Point], list[Point]]]:
-    """Each route as two Bézier splines: up to its label, and from there to its arrowhead."""
-    ports: dict[tuple[Slot, Slot], float] = {}
-    for box in {end for route in routes for end in (route[0], route[-1])}:
-        for lines in (box.before, box.after):
-            pitch = min(9, (box.height - 8) / max(len(lines), 1))
-            for i, line in enumerate(sorted(lines, key=lambda line: line.y)):
-                ports[box, line] = box.y + (i - (len(lines) - 1) / 2) * pitch
-
-    def spline(slots: Sequence[Slot], short_by: float) -> list[Point]:
-        start, end = slots[0], slots[-1]
-        points = [(start.x + start.width / 2, ports.get((start, slots[1]), start.y))]
-
-        def bend_to(x: float, y: float) -> None:
-            last_x, last_y = points[-1]
-            middle = (last_x + x) / 2
-            points.extend([(middle, last_y), (middle, y), (x, y)])
-
-        for left, right in pairwise(slots):
-            y = ports.get((right, left), right.y)
-            bend_to(left.x + left.half_column, points[-1][1])
-            bend_to(right.x - right.half_column - (short_by if right is end else 0), y)
-        bend_to(end.x - end.width / 2 - short_by, points[-1][1])
-        return points
-
-    return [(spline(route[:-1], 0), spline(route[-2:], ARROW)) for route in routes]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import graphviz
 
 from autograd.text import number
-from viz.figures.escaping import plain_text, shortened, span
+from viz.figures.escaping import LONGEST_NAME, plain_text, shortened, span
 from viz.figures.figure import Figure
 from viz.figures.rendering import POINTS_PER_INCH, measure
 from viz.theme import FONT, INK, LOOKS, MUTED, NEGATIVE, PAPER, POSITIVE, sign_colour
@@ -96,7 +96,7 @@ class _Sheet:
             lines.append(span(number(unit.value, self.digits), 9.5, INK))
         look = {"class": kind, "fillcolor": LOOKS[kind].fill, "color": LOOKS[kind].border}
         if unit.caption:
-            caption = f"<{span(shortened(unit.caption, 40), 12, INK)}>"
+            caption = f"<{span(shortened(unit.caption, LONGEST_NAME), 12, INK)}>"
             reach = self.radius + _MARGIN + measure([caption])[0][0] / 2
             beside = (centre[0] + (-reach if kind == "input" else reach), centre[1])
             look |= {"xlabel": caption, "xlp": _points(beside)}

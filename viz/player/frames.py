@@ -3,15 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from autograd.steps import Step
 from autograd.text import number
 from autograd.value import Value
 from viz.folding.picture import Box, Link, Picture
 from viz.graphs.dot import line_widths
+from viz.graphs.labels import Read
 from viz.graphs.layout import columns_of
 from viz.graphs.readings import Reading, link_reading, node_reading, working
-from viz.player.looks import Look, box_look, link_look
+from viz.player.looks import UNREACHED, Look, box_look, link_look
 from viz.wording import forward_line, unsolved
 
 
@@ -43,15 +45,16 @@ class _Film(ABC):
         self.known = {node for node in self.recording.nodes if node.op is None}
         amounts = [link_reading(picture, link, None).amount for link in picture.links]
         self.widths = dict(zip(picture.links, line_widths(amounts)))
+        self.workings = {link: working(self.recording, link) for link in picture.links}
 
     def frames(self) -> Iterator[Frame]:
         recording, root = self.recording, self.picture.box_of[self.recording.root]
         blank = {box.id: self.box(box) for box in self.picture.boxes}
-        blank |= {link.id: link_look(recording) for link in self.picture.links}
+        blank |= {link.id: self.link(link, UNREACHED) for link in self.picture.links}
         yield Frame("Start", ["The inputs are known. First, the forward pass."], blank)
         yield from _numbered(list(self.forward()))
         seed = f"The backward pass starts from {recording.partial(recording.root)} = 1."
-        started = {root.id: self.box(root, node_reading(recording, root.outputs, None))}
+        started = {root.id: self.box(root, partial(node_reading, recording, taken=0))}
         yield Frame("Backward", [seed], started, [root.id])
         yield from _numbered(list(self.backward()))
 
@@ -61,11 +64,11 @@ class _Film(ABC):
     @abstractmethod
     def backward(self) -> Iterator[Frame]: ...
 
-    def box(self, box: Box, *gradients: Reading) -> Look:
-        return box_look(self.recording, box, self.known, *gradients)
+    def box(self, box: Box, read: Read | None = None) -> Look:
+        return box_look(self.recording, box, read or _always(UNREACHED), self.known)
 
     def link(self, link: Link, reading: Reading) -> Look:
-        return link_look(self.recording, reading, working(self.recording, link), self.widths[link])
+        return link_look(reading, self.workings[link], self.recording.digits, self.widths[link])
 
     def number(self, x: float) -> str:
         return number(x, self.recording.digits)
@@ -100,8 +103,7 @@ class _ByStep(_Film):
 
     def _stepping(self, step: Step, box: Box, link: Link | None) -> Frame:
         recording, taken = self.recording, step.index + 1
-        shown = [box.outputs, *([[box.weighted_sum]] if box.weighted_sum else [])]
-        changes = {box.id: self.box(box, *[node_reading(recording, xs, taken) for xs in shown])}
+        changes = {box.id: self.box(box, partial(node_reading, recording, taken=taken))}
         if link:
             changes[link.id] = self.link(link, link_reading(self.picture, link, taken))
         upstream = f"{recording.partial(step.node)} = {self.number(step.upstream)}"
@@ -150,16 +152,20 @@ class _ByLayer(_Film):
                 several = len(box.outputs) > 1
                 total = Reading("partial", abs(amount) if several else amount, several)
             route = f"Gradient from {link.target.name} back to {box.name}"
-            worked = f"{working(self.recording, link)} = {self.number(reading.amount)}"
+            worked = f"{self.workings[link]} = {self.number(reading.amount)}"
             yield Frame(
                 "Backward",
                 [f"{route}: {worked}"],
-                {link.id: self.link(link, reading), box.id: self.box(box, total)},
+                {link.id: self.link(link, reading), box.id: self.box(box, _always(total))},
                 [link.id],
                 [f"{route}: {'norm = ' * reading.is_norm}?"],
                 reading.amount,
                 (box.id, f"from {link.target.name}", worked),
             )
+
+
+def _always(reading: Reading) -> Read:
+    return lambda _: reading
 
 
 def _numbered(frames: list[Frame]) -> list[Frame]:

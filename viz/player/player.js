@@ -48,8 +48,10 @@ function startPlayer(root) {
   function paint(group, [attributes, rows]) {
     for (const [name, value] of Object.entries(attributes)) group.setAttribute(name, value);
     group.querySelectorAll("text").forEach((text, row) => {
-      text.textContent = rows[row][0];
-      text.setAttribute("fill", rows[row][2]);
+      const [bold, plain, , colour] = rows[row];
+      text.firstChild.textContent = bold;
+      text.lastChild.textContent = plain;
+      text.setAttribute("fill", colour);
     });
   }
 
@@ -85,7 +87,8 @@ function startPlayer(root) {
     const shares = frames.flatMap(({ share }, at) =>
       share?.[0] === selected ? [`• ${share[1]}: ${at <= revealed ? share[2] : "?"}`] : []);
     const heading = shares.length ? "Contributions to the gradient:" : "Gradient starts here.";
-    write(part(".contributions"), [...rows.map(([text]) => text), heading, ...shares]);
+    const texts = rows.map(([bold, plain]) => bold + plain);
+    write(part(".contributions"), [...texts, heading, ...shares]);
   }
 
   function check(event) {

@@ -38,7 +38,7 @@ class Scene:
         for name, (attributes, rows) in looks.items():
             self.groups[name].attrib |= attributes
             for text, row in zip(self.groups[name].iter("text"), rows):
-                text.text = row.text
+                text[0].text, text[1].text = row.bold, row.plain
                 text.set("fill", row.colour)
 
     def __str__(self) -> str:
@@ -64,10 +64,11 @@ def _hollow_out(group: Element, look: Look) -> None:
     x, y = _middle(numbers[::2]), _middle(numbers[1::2])
     y -= _LEADING * sum(row.size for row in look.rows) / 2
     for row in look.rows:
-        style = {"font-size": str(row.size), "font-weight": row.weight, "text-anchor": "middle"}
-        SubElement(
-            group, "text", style, x=f"{x:.1f}", y=f"{y + 0.93 * row.size:.1f}", stroke="none"
-        )
+        style = {"font-size": str(row.size), "text-anchor": "middle", "stroke": "none"}
+        text = SubElement(group, "text", style, x=f"{x:.1f}", y=f"{y + 0.93 * row.size:.1f}")
+        text.set("xml:space", "preserve")
+        SubElement(text, "tspan", {"font-weight": "bold"})
+        SubElement(text, "tspan")
         y += _LEADING * row.size
 
 

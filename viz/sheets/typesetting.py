@@ -89,7 +89,7 @@ def _fitted(figure: Figure) -> bytes:
     """The picture, made to fit the page here: TeX cannot scale one that is metres long."""
     fitted = copy(figure)
     fitted.graph = figure.graph.copy()
-    fitted.graph.graph_attr.update(size="10.4,5.4", margin="0")  # inches
+    fitted.graph.graph_attr.update(size="10.4,5.4", margin="0", wrap="850")  # inches, and points
     return fitted.render("pdf")
 
 

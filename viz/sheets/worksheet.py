@@ -9,12 +9,11 @@ from autograd.notation import formula
 from autograd.recording import Recording
 from autograd.text import number
 from autograd.value import Value
-from viz import theme
-from viz.figures.escaping import shortened, span
 from viz.figures.figure import Figure
 from viz.folding.levels import picture_of
 from viz.folding.picture import Picture
 from viz.graphs.drawing import figure_of
+from viz.graphs.labels import as_label, box_rows
 from viz.sheets.typesetting import Section, Sheet, as_latex, as_markdown
 from viz.wording import shorten_names, unsolved
 
@@ -71,11 +70,9 @@ class Worksheet:
 def _without_answers(picture: Picture) -> Figure:
     """The forward picture, with no computed value in it."""
     figure = figure_of(picture, grads=False)
+    given = {node for node in picture.recording.nodes if node.op is None}
     for box in picture.boxes:
-        if box.outputs[-1].op:
-            name = span(shortened(box.name, 40), 12, theme.INK, bold=True)
-            beneath = span(shortened(box.formula), 9, theme.MUTED)
-            figure.graph.node(box.id, f"<{name}<br/>{beneath}>")
+        figure.graph.node(box.id, as_label(box_rows(picture.recording, box, None, given)))
     return figure
 
 
