@@ -1,5 +1,8 @@
 """The engine's own errors."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class DomainError(ValueError):
     """An operation has no finite real result, or no finite gradient."""
@@ -11,3 +14,12 @@ class TraceError(ValueError):
 
 class StaleGraphError(ValueError):
     """A graph is asked about numbers that have changed since it was recorded."""
+
+
+@contextmanager
+def at_row(row: int | None) -> Iterator[None]:
+    """Name the row of data, if there is one, in a DomainError raised within."""
+    try:
+        yield
+    except DomainError as error:
+        raise (error if row is None else DomainError(f"row {row}: {error}")) from None

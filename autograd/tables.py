@@ -1,17 +1,19 @@
 """Tables of numbers from lists, arrays or pandas. A bad cell is named by its row and column."""
 
 from collections.abc import Sized
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autograd.scalars import as_number, is_number, is_row
 
+Array: TypeAlias = NDArray[Any]
+
 _CELLS_AT_ONCE = 1 << 20
 
 
-def as_table(data: Any, name: str) -> tuple[NDArray[Any], bool]:
+def as_table(data: Any, name: str) -> tuple[Array, bool]:
     """A 2-D array of finite numbers, and whether `data` was flat, which makes one column.
 
     A numeric array is not copied, so it may hold integers.
@@ -34,13 +36,13 @@ def as_table(data: Any, name: str) -> tuple[NDArray[Any], bool]:
     return cells, flat
 
 
-def as_cells(data: Any, name: str) -> tuple[NDArray[Any], bool]:
+def as_cells(data: Any, name: str) -> tuple[Array, bool]:
     """A 2-D array of whatever the cells hold, and whether `data` was flat."""
     if not is_row(data):
         raise TypeError(
             f"{name} must be a list, an array or a DataFrame, not {type(data).__name__}"
         )
-    data = data if isinstance(data, Sized) else list(data)
+    data = rereadable(data)
     if hasattr(data, "mask") and isinstance(data, np.ndarray):
         data = np.ma.array(data).tolist()  # which puts None where a cell is masked
     try:
@@ -54,6 +56,11 @@ def as_cells(data: Any, name: str) -> tuple[NDArray[Any], bool]:
     if not cells.size:
         raise ValueError(f"{name} has no {'columns' if len(cells) else 'rows'}")
     return cells.reshape(len(cells), -1), cells.ndim == 1
+
+
+def rereadable(data: Any) -> Any:
+    """A generator or a dict's values as a list; anything else as it is."""
+    return list(data) if is_row(data) and not hasattr(data, "__getitem__") else data
 
 
 def is_missing(cell: Any) -> bool:
@@ -71,6 +78,7 @@ def bad_cell(data: Any, name: str, row: int, column: int, cell: Any, flat: bool)
     place = f"row {row}" if flat else f"row {row}, column {column}"
     if hasattr(data, "columns"):
         place += f" ({data.columns[column]!r})"
+    cell = str(cell) if isinstance(cell, np.datetime64) else cell
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if is_missing(cell):
         problem = "a missing value"

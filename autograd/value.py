@@ -135,6 +135,8 @@ class Value(Node):
 
     @data.setter
     def data(self, number: float) -> None:
+        if tracing.get():
+            raise TraceError("a traced function cannot assign .data; return a new Value instead")
         self._data = as_number(number)
 
     @property

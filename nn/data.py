@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from autograd.scalars import is_number
-from autograd.tables import as_cells, as_table, bad_cell, is_missing
+from autograd.tables import Array, as_cells, as_table, bad_cell, is_missing, rereadable
 from nn.layers import Layer, Neuron
 from nn.mlp import MLP
 from nn.module import Module
-from nn.optimizers import Array
 
 
 def column_names(X: Any) -> list[str] | None:
@@ -41,6 +40,8 @@ def in_order(table: Any, expected: list[str] | None, name: str) -> Any:
 
 def model_inputs(model: Module, X: Any) -> Array:
     size = model.n_inputs if isinstance(model, (MLP, Layer, Neuron)) else None
+    if size is None and np.ndim(X[:1] if isinstance(X, list) else X) == 1:
+        size = model.input_size  # your own Module may take any width, but a flat X is suspect
     return input_rows(X, size, model.input_names)
 
 
@@ -58,6 +59,9 @@ def target_rows(
     y: Any, outputs: int, classifying: bool, classes: list[Any] | None, name: str = "y"
 ) -> tuple[Array, list[Any] | None]:
     """Rows × outputs, and the classes: those given, else those of `y` if it holds labels."""
+    y = rereadable(y)
+    if classes and set(column_names(y) or ()) == set(classes):
+        y = y[classes]
     cells, flat = as_cells(y, name)
     if cells.shape[1] > 1:
         if cells.shape[1] != outputs:

@@ -1,6 +1,7 @@
 """Gradient steps on batches of rows, with the weights held in one flat array."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,21 @@ import numpy as np
 from autograd import DomainError, Value
 from autograd.compiler.program import Program
 from autograd.compiler.taping import Tape, buffer_of
+from autograd.errors import at_row
 from autograd.flow import flow
-from nn.optimizers import SGD, Array, Optimizer, assign
+from autograd.tables import Array
+from nn.optimizers import SGD, Optimizer, assign
 
 Rows = Array | None  # the row numbers in a batch; None is every row, in order
+Snapshot = tuple[Array, Array, int]  # the weights, then the optimiser's state and steps
 
-_FLOATS_ON_TAPE = 1 << 22  # a bigger batch is run in slices, so that memory stays bounded
+_FLOATS_ON_TAPE = 1 << 23  # a bigger batch is run in slices, so that memory stays bounded
 
 
 class Descent:
     """Moves `weights`, which stand for `parameters` until `finish` writes them back.
 
-    `row_loss(x, t)` is one row's loss. `program`, if there is one, is the same compiled, with the
+    `row_loss(x, t)` lists one row's loss. `program`, if there is one, is the same compiled, with the
     gradient scaled for a batch of `batch_size`.
     """
 
@@ -33,7 +37,7 @@ class Descent:
         batch_size: int,
     ) -> None:
         self._row_loss, self._program, self._optimizer = row_loss, program, optimizer
-        self._tables, self._batch_size = tables, batch_size
+        self._tables, self.rows, self.batch_size = tables, len(tables[0]), batch_size
         self.parameters = program.parameters if program else parameters
         self.weights = np.array([p.data for p in self.parameters])
         self._steps: dict[int, Callable[[Rows], float]] = {}
@@ -50,10 +54,10 @@ class Descent:
         """Whether steps may run unchecked, to be undone and repeated if they go wrong."""
         return self._program is not None and self._order is not None
 
-    def snapshot(self) -> tuple[Array, Array, int]:
+    def snapshot(self) -> Snapshot:
         return self.weights.copy(), self.state.copy(), getattr(self._optimizer, "steps", 0)
 
-    def rewind(self, snapshot: tuple[Array, Array, int]) -> None:
+    def rewind(self, snapshot: Snapshot) -> None:
         self.weights[:], self.state[:] = snapshot[:2]
         if self._order is not None:
             self._optimizer.steps = snapshot[2]
@@ -82,12 +86,13 @@ class Descent:
         X, T = self._tables
         x, t, tape = X[:size].copy(), T[:size].copy(), Tape()
         columns = [x.T, t.T] if size == len(X) else [tape.watch(x.T), tape.watch(t.T)]
+        columns = [c if a.dtype == float else c.astype(float) for c, a in zip(columns, (x, t))]
         held = self._program.numbers(weights)[1:]
         results = self._program.function(*columns, tape.watch(weights[:, None]), *held)
         losses, gradient = (buffer_of(result).reshape(-1) for result in results)
-        if size != self._batch_size:
+        if size != self.batch_size:
             slopes = tape.watch(gradient)
-            slopes *= self._batch_size / size
+            slopes *= self.batch_size / size
         steady = type(self._optimizer) is SGD  # the same calls every time, so they go on the tape
         if steady:
             update(*map(tape.watch, (weights, gradient, state)))
@@ -105,33 +110,37 @@ class Descent:
 
         return step
 
+    def mean_loss(self, count: int) -> float:
+        """Of the first `count` rows, without a step."""
+        rows = None if count >= self.rows else np.arange(count)
+        return self._loss_and_gradient(rows)[0] / min(count, self.rows)
+
     def _checked_step(self, rows: Rows) -> float:
-        batch = [table if rows is None else table[rows] for table in self._tables]
-        try:
-            loss, gradient = self._compiled(batch) if self._program else self._eager(batch, rows)
-        except DomainError:
-            if self._program is None:
-                raise
-            loss, gradient = self._eager(batch, rows)  # the model itself has the last word
+        loss, gradient = self._loss_and_gradient(rows)
         self._update(self.weights, gradient, self.state)
         if not self.is_finite():
             raise DomainError("the weights overflow")
         return loss
 
+    def _loss_and_gradient(self, rows: Rows) -> tuple[float, Array]:
+        batch = [table if rows is None else table[rows] for table in self._tables]
+        if self._program:
+            with suppress(DomainError):  # the model itself has the last word
+                return self._compiled(batch)
+        return self._eager(batch, rows)
+
     def _compiled(self, batch: list[Array]) -> tuple[float, Array]:
         assert self._program is not None
         losses, gradient = self._program.run(batch, self._program.numbers(self.weights))
-        return float(losses.sum()), gradient * (self._batch_size / len(losses))
+        return float(losses.sum()), gradient * (self.batch_size / len(losses))
 
     def _eager(self, batch: list[Array], rows: Rows) -> tuple[float, Array]:
         assign(self.parameters, self.weights)
         whole, gradient = 0.0, np.zeros(len(self.parameters))
         for i, (x, t) in enumerate(zip(*batch)):
-            try:
-                loss = self._row_loss(x.tolist(), t.tolist())
+            with at_row(i if rows is None else rows[i]):
+                loss = self._row_loss(x.astype(float).tolist(), t.astype(float).tolist())[0]
                 grads = flow(loss.graph()).grads
-            except DomainError as error:
-                raise DomainError(f"row {i if rows is None else rows[i]}: {error}") from None
             whole += loss.data
             gradient += [grads.get(p, 0.0) for p in self.parameters]
         return whole, gradient / len(batch[0])

@@ -1,8 +1,10 @@
 """How wrong a prediction is. Given plain numbers, each loss returns a float."""
 
+from collections.abc import Callable
 from typing import Any
 
-from autograd import TraceError, Value, dot, log, mean, ops, softplus, total
+from autograd import TraceError, Value, dot, log, mean, ops, softplus, sqrt, total
+from autograd.op import Op
 from autograd.scalars import as_number, is_row
 from autograd.value import tracing
 from nn.module import as_list
@@ -10,6 +12,15 @@ from nn.module import as_list
 # Below these a probability has saturated: 1/p² is about to overflow, or 1 − p has few digits left.
 _SMALLEST_P = 1e-150
 _SMALLEST_COMPLEMENT = 1e-7
+
+
+def _requirement(name: str, slack: Callable[[Any], Any]) -> Op:
+    """A check that survives tracing: 0, with no gradient, unless the slack is negative."""
+    return Op(name, f"{name}({{0}})", lambda x: 0 * sqrt(slack(x)), lambda *_: 0.0, flat=True)
+
+
+_REQUIRE_SUM = _requirement("require_probabilities_sum_to_1", lambda s: 1e-6 - abs(s - 1))
+_REQUIRE_RANGE = _requirement("require_probability_from_0_to_1", lambda p: p * (1 - p))
 
 
 def mse(outputs: Any, targets: Any) -> Any:
@@ -35,13 +46,16 @@ def cross_entropy(probabilities: Any, label: Any, logits: bool = False) -> Any:
     else:
         _check_distribution(outputs, "the probabilities", "; for raw scores, pass logits=True")
     weights = _one_hot(label, len(outputs))
-    return _weighted(
-        [
-            (t, normaliser - output if logits else _surprise(output))
-            for t, output in zip(weights, outputs)
-            if not _is(t, 0)
+    terms = [
+        (t, normaliser - output if logits else _surprise(output))
+        for t, output in zip(weights, outputs)
+        if not _is(t, 0)
+    ]
+    if tracing.get() and not logits and any(getattr(p, "op", 0) is not ops.share for p in outputs):
+        terms += [
+            (1, check) for check in (_REQUIRE_SUM(total(outputs)), *map(_REQUIRE_RANGE, outputs))
         ]
-    )
+    return _weighted(terms)
 
 
 def binary_cross_entropy(p: Any, target: Any, logits: bool = False) -> Any:
@@ -61,6 +75,8 @@ def binary_cross_entropy(p: Any, target: Any, logits: bool = False) -> Any:
         terms.append((t, softplus(-p) if logits else _surprise(p)))
     if not _is(t, 1):
         terms.append((1 - t, softplus(p) if logits else _surprise_at_not(p)))
+    if tracing.get() and not logits and getattr(p, "op", None) is not ops.sigmoid:
+        terms.append((1, _REQUIRE_RANGE(p)))
     return _weighted(terms)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from autograd.text import Text
 from nn.activations import Activation, name_of, resolve
-from nn.layers import Layer, Seed, generator
+from nn.layers import Layer, Neuron, Seed, generator
 from nn.module import Module
 from nn.summary import summary
 
@@ -106,6 +106,16 @@ class MLP(Module):
     def __repr__(self) -> str:
         kinds = ", ".join(name_of(layer.activation) for layer in self.layers)
         return f"<MLP {'-'.join(map(str, self.sizes))}: {kinds}>"
+
+
+def is_stock(model: Any) -> bool:
+    """Whether it is made wholly of our own parts, and so runs none of the user's code."""
+    if "forward" in vars(model):
+        return False
+    if type(model) is Neuron:
+        return isinstance(model.activation, str)
+    parts = model.layers if type(model) is MLP else model.neurons if type(model) is Layer else None
+    return parts is not None and all(map(is_stock, parts))
 
 
 def _activations(depth: int, hidden: Activation, output: Activation) -> list[Activation]:

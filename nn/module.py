@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value
 from autograd.files import PathLike
 from autograd.scalars import as_number, is_number, is_row
+from nn.holdings import parameters_of
 
 
 class Module:
@@ -21,6 +19,7 @@ class Module:
     # What `fit` learns of the data.
     classes: list[Any] | None = None  # the sorted labels
     input_names: list[str] | None = None  # a DataFrame's column names
+    input_size: int | None = None
     class_threshold: float | None = None  # where a lone output divides its two classes
 
     def forward(self, x: Any) -> Any:
@@ -33,18 +32,7 @@ class Module:
 
     def parameters(self) -> list[Value]:
         """Each leaf Value held in attributes, however nested, once, in the order of definition."""
-        found: dict[Value, None] = {}
-        visited: dict[int, object] = {}
-        pending: list[Any] = [self]
-        while pending:
-            item = pending.pop()
-            if isinstance(item, Value):
-                if item.op is None and item.role != "input":
-                    found[item] = None
-            elif id(item) not in visited:
-                visited[id(item)] = item
-                pending += reversed(_contents(item))
-        return list(found)
+        return parameters_of(self)
 
     def zero_grad(self) -> None:
         for parameter in self.parameters():
@@ -90,17 +78,3 @@ def _input(v: Any, name: str) -> Any:
     if not is_number(v):
         return v
     return Value(as_number(v, f"the input {name} must be a finite number"), name, "input")
-
-
-def _contents(item: Any) -> list[Any]:
-    if isinstance(item, (list, tuple)):
-        return list(item)
-    if isinstance(item, Mapping):
-        return list(item.values())
-    if isinstance(item, np.ndarray):
-        return list(item.flat) if item.dtype == object else []
-    if isinstance(item, (set, frozenset)):
-        return sorted((x for x in item if isinstance(x, Value)), key=lambda x: x.serial)
-    if isinstance(item, (type, ModuleType)):
-        return []
-    return list(getattr(item, "__dict__", {}).values())

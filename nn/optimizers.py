@@ -1,15 +1,12 @@
 """Update rules. Each is written once, on arrays, for both `step()` and `fit`."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from autograd import DomainError, Value
 from autograd.scalars import as_number
-
-Array = NDArray[Any]
+from autograd.tables import Array
 
 
 class Optimizer:

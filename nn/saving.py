@@ -8,7 +8,7 @@ from autograd.files import PathLike, write_atomically
 from autograd.scalars import as_number
 from nn.activations import name_of
 from nn.layers import Layer, Neuron
-from nn.mlp import MLP
+from nn.mlp import MLP, is_stock
 from nn.module import Module
 
 FORMAT = "gradwalk-model"
@@ -118,10 +118,10 @@ def _layers(model: Module) -> list[tuple[Any, list[Neuron]]]:
     neurons = [neuron for _, members in layers for neuron in members]
     held = [p for neuron in neurons for p in (*neuron.w, neuron.b) if p is not None]
     reason = ""
-    if len(layers) < len(parts) or any(type(neuron) is not Neuron for neuron in neurons):
-        reason = "its forward() is your own code; use pickle, or keep each parameter's .data"
-    elif own := [n.activation for n in neurons if not isinstance(n.activation, str)]:
+    if own := [n.activation for n in neurons if not isinstance(n.activation, str)]:
         reason = f"its activation {name_of(own[0])} is your own code; keep model.weights()"
+    elif not is_stock(model):
+        reason = "its forward() is your own code; use pickle, or keep each parameter's .data"
     elif any(len({(n.activation, n.b is None) for n in members}) > 1 for _, members in layers):
         reason = "the neurons of one layer differ in their activation, or in having a bias"
     elif len(held) != len(model.parameters()) or len(held) != len(set(held)):

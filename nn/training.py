@@ -1,12 +1,15 @@
 """`fit`: checking the arguments and the data, and putting a training run together."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from autograd import DomainError, Value
 from autograd.compiler.program import Program
+from autograd.errors import at_row
+from autograd.tables import Array
 from nn.data import (
     check_probabilities,
     column_names,
@@ -17,12 +20,13 @@ from nn.data import (
 )
 from nn.descent import Descent
 from nn.epochs import History, Run
+from nn.holdings import parameters_of
 from nn.layers import Seed, generator, positive
 from nn.module import Module, as_list
 from nn.objectives import Loss, Objective, objective
-from nn.optimizers import SGD, Adam, Array, assign
-from nn.predicting import class_indices, natural_threshold, row_by_row
-from nn.programs import compile_model
+from nn.optimizers import SGD, Adam, Optimizer, assign
+from nn.predicting import class_indices, natural_threshold
+from nn.programs import compile_model, row_by_row
 
 OPTIMIZERS = {"sgd": SGD, "adam": Adam}
 
@@ -48,19 +52,19 @@ def fit(
     if not isinstance(model, Module):
         raise TypeError(f"fit takes an nn.Module, not {type(model).__name__}")
     epochs, rng = positive(epochs, "epochs", least=0), generator(seed)
-    inputs = np.ascontiguousarray(model_inputs(model, X), float)
+    inputs = np.ascontiguousarray(model_inputs(model, X))
     features = model.input_names or column_names(X)
     batch = len(inputs) if batch_size is None else positive(batch_size, "batch_size")
     batch = min(batch, len(inputs))
-    try:
-        outputs = as_list(model(inputs[0].tolist()))
-    except DomainError as error:
-        raise DomainError(f"row 0: {error}") from None
+    with at_row(0):
+        outputs = as_list(model(inputs[0].astype(float).tolist()))
     if not outputs or not all(isinstance(output, Value) for output in outputs):
         raise TypeError("to be trained, a model must return a Value or a flat list of Values")
     goal = objective(loss, outputs)
     targets, classes = _targets(y, len(inputs), len(outputs), goal, model.classes, "y")
-    threshold = _threshold(model, goal, targets, classes)
+    threshold = model.class_threshold
+    if len(outputs) == 1 and len(levels := [0, 1] if classes else np.unique(targets)) == 2:
+        threshold = goal.threshold(outputs[0], *map(float, levels))
     optimizer, parameters = _optimizer(model, optimizer, lr)
     checks = None
     if validation is not None:
@@ -79,21 +83,26 @@ def fit(
             raise TypeError(f"the loss must return one Value, not {type(error).__name__}")
         return [error, *as_list(result)]
 
-    sizes = {"x": inputs.shape[1], "t": len(outputs)}
-    program = compile_model(
-        model, lambda x, t: measure(x, t)[:1], sizes, goal.built_in, parameters, "p", 1 / batch
-    )
-    descent = Descent(
-        lambda x, t: measure(x, t)[0], program, optimizer, parameters, [inputs, targets], batch
-    )
+    def row_loss(x: Any, t: Any) -> list[Any]:
+        return measure(x, t)[:1]
+
+    tables = [inputs, targets]
+    if not goal.built_in:  # let the loss refuse what it would refuse by hand, which a trace skips
+        for row in {int(targets[:, 0].argmin()), int(targets[:, 0].argmax())}:
+            with at_row(row):
+                measure(*[table[row].astype(float).tolist() for table in tables])
+    prepare = partial(compile_model, model, trusted=goal.built_in, parameters=parameters)
+    program = prepare(row_loss, tables, wrt="p", seed=1 / batch)
+    descent = Descent(row_loss, program, optimizer, parameters, tables, batch)
     validate = None
     if checks:
-        forward = program and compile_model(model, measure, sizes, goal.built_in, parameters)
+        forward = program and prepare(measure, checks)
         scored = classes is not None or _holds_classes(targets)
         split = natural_threshold(outputs[0]) if threshold is None else threshold
         validate = _validator(measure, forward, descent, checks, split if scored else None, goal)
     model.classes, model.class_threshold, model.input_names = classes, threshold, features
-    return Run(descent, len(inputs), batch, rng, validate).train(epochs, progress)
+    model.input_size = inputs.shape[1]
+    return Run(descent, rng, validate).train(epochs, progress)
 
 
 def _targets(
@@ -102,7 +111,7 @@ def _targets(
     targets, classes = target_rows(y, outputs, goal.classifying, classes, name)
     if len(targets) != rows:
         raise ValueError(f"{name[:-1]}X has {rows} rows, but {name} has {len(targets)}")
-    targets = np.ascontiguousarray(targets, float)
+    targets = np.ascontiguousarray(targets)
     if goal.classifying:
         check_probabilities(targets, goal.exclusive, name)
     return targets, classes
@@ -112,18 +121,6 @@ def _holds_classes(targets: Array) -> bool:
     """Whether they take two levels, with exactly one high in each row if there are several."""
     one_each = targets.shape[1] == 1 or ((targets == targets.max()).sum(1) == 1).all()
     return bool(one_each) and len(np.unique(targets)) == 2
-
-
-def _threshold(
-    model: Module, goal: Objective, targets: Array, classes: list[Any] | None
-) -> float | None:
-    """Where one output divides its classes: as the loss says, else midway between two targets."""
-    if targets.shape[1] > 1:
-        return None
-    if goal.threshold is not None:
-        return goal.threshold
-    levels = np.unique(targets) if classes is None else (0, 1)
-    return float(levels[0] / 2 + levels[1] / 2) if len(levels) == 2 else model.class_threshold
 
 
 def _optimizer(model: Module, optimizer: Any, lr: float | None) -> tuple[Any, list[Value]]:
@@ -139,8 +136,8 @@ def _optimizer(model: Module, optimizer: Any, lr: float | None) -> tuple[Any, li
         raise TypeError(f"the optimizer is a name or has a step(), unlike {optimizer!r}")
     elif lr is not None and lr != getattr(optimizer, "lr", None):
         raise ValueError("an optimiser object keeps its own rate: leave out lr, or set its .lr")
-    listed = getattr(optimizer, "parameters", None)
-    parameters = listed if isinstance(listed, list) else owned
+    is_ours = isinstance(optimizer, Optimizer)
+    parameters = optimizer.parameters if is_ours else parameters_of(optimizer) or owned
     if set(owned).isdisjoint(parameters):
         raise ValueError("the optimiser holds none of this model's parameters")
     return optimizer, parameters

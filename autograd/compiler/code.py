@@ -147,7 +147,7 @@ def _stand_ins(operands: Sequence[Code]) -> tuple[list[Any], dict[Value, Code]]:
 def _run(op: Op, rule: Any, *args: Any) -> Any:
     try:
         return symbolically(rule, *args)
-    except TraceError as error:
+    except (TraceError, TypeError) as error:
         raise TraceError(f"in the rules of {op.name}: {error}") from None
     except UNDEFINED:
         return float("nan")  # its constants alone rule out a result, as in x / 0

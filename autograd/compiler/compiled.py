@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from numbers import Integral
 from typing import Any
 
-from autograd.compiler.program import Array, Program
+from autograd.compiler.program import Program
 from autograd.compiler.randomness import no_random_draws
 from autograd.compiler.tracing import trace
 from autograd.higher import checked_values
 from autograd.scalars import is_row
-from autograd.tables import as_table
+from autograd.tables import Array, as_table
 from autograd.text import Text
 from autograd.value import Value
 

@@ -24,6 +24,7 @@ class Listing:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.arrays: dict[str, Any] = {}
+        self.width = 0  # floats held for each sample
         self._uses: Counter[str] = Counter()
 
     def name(self, label: str | None) -> str:
@@ -35,6 +36,7 @@ class Listing:
 
     def assign(self, name: str, code: Code, comment: str = "") -> Code:
         self.lines.append(f"{name} = {code.text}" + (f"  # {comment}" if comment else ""))
+        self.width += code.size * code.batched
         return Code(name, code.size, code.batched)
 
     def array(self, stem: str, array: Any) -> str:

@@ -2,22 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from autograd.compiler.tracing import Trace
 from autograd.compiler.writing import Writer
-from autograd.errors import DomainError
+from autograd.errors import DomainError, at_row
 from autograd.flow import flow
 from autograd.higher import between
 from autograd.replay import replay
+from autograd.tables import Array
 from autograd.value import Value
 
-Array: TypeAlias = NDArray[Any]
-
-_FLOATS_AT_ONCE = 1 << 19  # rows are run in slices, so that memory does not grow with the data
+_FLOATS_AT_ONCE = 1 << 20  # rows are run in slices, so that memory does not grow with the data
 
 
 class Program:
@@ -37,9 +35,9 @@ class Program:
         writer = Writer(trace, parameters, wrt)
         self.source = writer.source(seed)
         self.parameters, self.held = writer.parameters, writer.held
-        self.width, self._arrays = writer.width, writer.listing.arrays
+        self.width, self._arrays = writer.listing.width, writer.listing.arrays
         self._trace, self._wrt, self._seed = trace, wrt, seed
-        self._slice = max(_FLOATS_AT_ONCE // writer.width, 1)
+        self._slice = max(_FLOATS_AT_ONCE // writer.listing.width, 1)
         self.function = self._define(self.source)
 
     @cached_property
@@ -80,10 +78,9 @@ class Program:
                 middle = (start + stop) // 2
                 pending += (middle, stop), (start, middle)
                 continue
-            try:
-                results = results or self._on_values(columns, numbers)
-            except DomainError as error:
-                raise DomainError(f"row {start}: {error}" if name_rows else str(error)) from None
+            if not results:
+                with at_row(start if name_rows else None):
+                    results = self._on_values(columns, numbers)
             outputs[start:stop] = results[0].T
             if summed:
                 with np.errstate(over="ignore"):

@@ -34,7 +34,7 @@ def no_random_draws(function: object) -> Iterator[None]:
     kinds: set[type] = set(np.random.BitGenerator.__subclasses__())
     kinds.add(np.random.RandomState)  # it holds back every second normal draw
     watching = sys.getprofile() is None  # a running profiler could not be put back
-    if not watching:
+    if not watching or threading.active_count() == 1:
         kinds.add(random.Random)
     everything = gc.get_objects()
     generators = list(compress(everything, map(kinds.__contains__, map(type, everything))))

@@ -3,6 +3,8 @@
 On small arrays NumPy's time goes on making arrays and views, not on arithmetic. So the program
 is run once on `Taped` arrays, which note each call with its buffers; after that only the calls
 are repeated. The buffers are shared, so a tape belongs to one thread.
+
+This file is speed alone, for `nn.fit`. There is no calculus in it, and a learner can skip it.
 """
 
 from __future__ import annotations
@@ -14,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from autograd.compiler.program import Array
+from autograd.tables import Array
 
 Call = Callable[[], Any]
 
@@ -62,6 +64,7 @@ class Taped(NDArrayOperatorsMixin):
         self._entries.append(entry)
         return result
 
+    @np.errstate(all="ignore")  # the buffers hold placeholders while taping
     def _any(self, function: Callable[..., Array], *inputs: Any) -> Taped:
         """A call that has no faster form: make its result afresh and copy it in."""
         arrays = [buffer_of(x) for x in inputs]
@@ -79,7 +82,9 @@ class Taped(NDArrayOperatorsMixin):
         return self._any(lambda array: array.repeat(count, axis), self)
 
     def astype(self, kind: type) -> Taped:
-        return self._any(lambda array: array.astype(kind), self)
+        return self._note(
+            lambda a, out: np.copyto(out, a, "unsafe"), [self], np.zeros(self.shape, kind)
+        )
 
     def max(self, axis: int, keepdims: bool = False) -> Taped:
         return self._any(lambda array: array.max(axis, keepdims=keepdims), self)
@@ -124,6 +129,7 @@ class Taped(NDArrayOperatorsMixin):
             self._entries.append([result.array.fill, 0.0])
         return result
 
+    @np.errstate(all="ignore")
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, out: Any = None) -> Taped:
         if method != "__call__":
             return self._any(getattr(ufunc, method), *inputs)

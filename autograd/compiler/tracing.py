@@ -1,10 +1,12 @@
 """Running a function once on symbols, to get its graph."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from autograd.errors import TraceError
+from autograd.ops import TABLE
 from autograd.scalars import as_number
 from autograd.symbolic import symbol
 from autograd.value import Value, tracing
@@ -37,9 +39,13 @@ def trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trac
             nodes.append(node)
             pending += node.operands
         elif node._data is None:
-            raise TraceError("the function uses a Value that it kept from an earlier trace")
+            raise TraceError("the function uses something that it kept from an earlier call")
         else:
             captured.append(node)
+    for op in {node.op for node in nodes if node.op} - set(TABLE.values()):
+        for rule in (op.value, *op.derivatives):  # only so that any random draw happens now
+            with suppress(TypeError, ValueError):
+                symbolically(rule, *[symbol() for _ in op.derivatives])
     return Trace(inputs, outputs, sorted(nodes, key=lambda node: node.serial), captured)
 
 

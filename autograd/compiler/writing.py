@@ -41,7 +41,7 @@ class Writer:
             if name in trace.inputs:
                 self._places(found, leaves[name])
         self._tape: list[tuple[Block, Operation]] = []
-        self.width = sum(map(len, trace.inputs.values()))  # floats held for each sample
+        self.listing.width += sum(map(len, trace.inputs.values()))
         for found in group(trace, self._home):
             self._blocks[found] = self._computed(found)
         self._trace, self._wrt = trace, wrt
@@ -93,7 +93,6 @@ class Writer:
         code = self.listing.assign(self.listing.name(label), operation.code)
         block = Block(self.listing, code, operation.wanted)
         self._tape.append((block, operation))
-        self.width += code.size * code.batched
         return block
 
     def _computed(self, found: Group) -> Block:
@@ -142,7 +141,6 @@ class Writer:
         left = self._take(sources[a], list(chain(*distinct[a])), whole=True)
         right = self._take(sources[b], list(chain(*zip(*distinct[b]))), whole=True)
         operation = product(left, right, (m, k, n))
-        self.width += (left.code.size * batched[a] + right.code.size * (n > 1)) * 2
         places = [distinct[a][u] * n + distinct[b][v] for u, v in zip(sides[a], sides[b])]
         if places == list(range(m * n)):
             return operation

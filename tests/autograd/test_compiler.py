@@ -51,8 +51,7 @@ def assert_agrees(f, n, parameters, rows=3):
     weights, *held = program.numbers()
     live = [np.full((rows, n), 0.3).T, np.full(weights.shape, 0.3)]
     tape = Tape()
-    with np.errstate(all="ignore"):  # the buffers hold placeholders
-        losses, slopes = map(buffer_of, program.function(*map(tape.watch, live), *held))
+    losses, slopes = map(buffer_of, program.function(*map(tape.watch, live), *held))
     live[0][:], live[1][:] = X.T, weights
     for _ in range(2):
         slopes[:] = np.nan

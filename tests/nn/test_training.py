@@ -1,3 +1,4 @@
+import collections
 import copy
 import random
 import tracemalloc
@@ -148,7 +149,7 @@ def test_what_cannot_be_traced_trains_eagerly_with_one_line(change, capsys):
 
 def test_a_model_with_changing_state_trains_eagerly(capsys):
     nn.fit(Wrapped(lambda model, y: y / model.calls), X6, Y2, epochs=1)
-    assert "different at each call" in capsys.readouterr().err
+    assert "kept from an earlier call" in capsys.readouterr().err
 
 
 def test_a_cut_path_with_an_infinite_slope_trains():
@@ -334,3 +335,116 @@ def test_accuracy_is_reported_only_for_one_class_a_row():
     dummies = pd.get_dummies(list("ppqq"))
     assert accuracy(dummies, dummies[["q", "p"]]) == [1]
     assert accuracy(GATE, GATE) == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"batch_size": 1, "lr": 50},
+        {"lr": 1e200},
+        {"lr": 1e200, "validation": (X6, Y2)},
+        {"lr": 1e200, "loss": lambda y, t: y[0]},
+    ],
+)
+def test_divergence_within_the_first_epoch(options):
+    model = nn.MLP(6, [2], seed=0)
+    before = weights(model)
+    with pytest.raises(DomainError, match="diverged in epoch 1 "):
+        nn.fit(model, X6, Y2, epochs=1, **options)
+    assert weights(model) == before
+
+
+def test_a_huge_loss_that_falls_is_no_divergence():
+    history = nn.fit(nn.MLP(6, [2], seed=0), X6, Y2 * 1e12, batch_size=1, epochs=20)
+    assert 1e20 < history.loss[-1] < history.loss[0]
+
+
+class Formula(nn.Module):
+    def __init__(self, formula):
+        self.w, self.formula = Value(0.5), formula
+
+    def forward(self, x):
+        return self.formula(self, x)
+
+
+@pytest.mark.parametrize("batch_size", [None, 4])
+def test_an_infinity_that_an_activation_hides_still_raises(batch_size):
+    X = np.ones((50, 1))
+    X[41] = 0
+    model = Formula(lambda m, x: m.w * ag.tanh(1 / x[0]))
+    with pytest.raises(DomainError, match=r"^row 41: div"):
+        nn.fit(model, X, np.arange(50) / 50, batch_size=batch_size)
+
+
+@pytest.mark.parametrize("squash", [lambda z: z.exp() / (1 + z.exp()), lambda z: z.sigmoid() * 0.9])
+def test_a_probability_is_never_read_as_a_logit(squash):
+    with pytest.raises(ValueError, match="softmax, sigmoid or linear"):
+        nn.fit(nn.MLP(2, [1], output=squash), GATE, Y, "cross_entropy")
+
+
+def test_a_wrapped_loss_keeps_its_threshold_and_its_refusals():
+    model = nn.MLP(2, [1], seed=0)
+    nn.fit(model, GATE, Y, lambda y, t: nn.binary_cross_entropy(y, t, logits=True), epochs=1)
+    assert model.class_threshold == 0
+    nn.fit(model, GATE, Y, lambda y, t: abs(y - t), epochs=1)
+    assert model.class_threshold == 0.5
+    with pytest.raises(ValueError, match="from 0 to 1, not -1"):
+        nn.fit(nn.Neuron(2, "sigmoid"), GATE, [1, 1, -1, 1], lambda *a: nn.binary_cross_entropy(*a))
+    with pytest.raises(DomainError, match="row 1: require_probabilities_sum_to_1"):
+        ag.compile(lambda x: nn.cross_entropy(x, 0), 2)([[0.5, 0.5], [0.5, 0.9]])
+    with pytest.raises(DomainError, match="from_0_to_1"):
+        ag.compile(lambda x: nn.binary_cross_entropy(x, 1), 1)([3])
+
+
+def prune(model, x):
+    model.w.data = 0
+    return model.w * x[0]
+
+
+DROP = ag.custom_op("drop", lambda x: x * (random.random() > 1e-12), lambda x: 1)
+ROUND = ag.custom_op("round", lambda x: round(x), lambda x: 1)
+
+
+@pytest.mark.parametrize(
+    ("formula", "loss"),
+    [
+        (prune, "mse"),
+        (lambda m, x: DROP(m.w * x[0]), "mse"),
+        (lambda m, x: ROUND(m.w * x[0]), "mse"),
+        (lambda m, x: m.w * x[0], lambda y, t: (y - t) ** 2 * {1: 5}.get(t, 1)),
+        (lambda m, x: m.w * x[0], lambda y, t: (y - t) ** 2 * [1, 5][int(t)]),
+    ],
+)
+def test_subtler_things_that_a_trace_would_freeze(formula, loss, capsys):
+    nn.fit(Formula(formula), GATE, Y, loss, epochs=1)
+    assert "eagerly" in capsys.readouterr().err
+
+
+def test_tracing_leaves_a_models_state_alone(capsys):
+    def warm_up(model, y):
+        model.net.log.append(y)
+        return y * (1 if model.calls < 1000 else 2)
+
+    model = Wrapped(warm_up)
+    model.net.log = []
+    model.predict(X6)
+    assert "eagerly" in capsys.readouterr().err
+    assert model.calls == len(X6)
+    assert all(isinstance(y.data, float) for y in model.net.log)
+
+
+def test_a_flat_row_is_refused_by_an_own_module_that_has_seen_wider():
+    model = Formula(lambda m, x: m.w * ag.total(x))
+    nn.fit(model, GATE, iter(Y), epochs=1)
+    with pytest.raises(ValueError, match="flat"):
+        model.predict([1, 2])
+
+
+def test_parameters_in_class_attributes_and_deques_are_found():
+    class Odd(nn.Module):
+        shared = Value(1)
+
+        def __init__(self):
+            self.queue = collections.deque([Value(2)])
+
+    assert weights(Odd()) == [2, 1]
