@@ -84,8 +84,8 @@ def _unguarded(expression: Any) -> Any:
 
 
 def _operand(x: Any, name: Namer, digits: int) -> Term:
-    if type(x) is float:
-        return _constant(x, digits)
+    if type(x) is float:  # a constant that someone typed is shown whole: 1.0001 is not 1
+        return _constant(x, max(digits, 7) if float(f"{x:.7g}") == x else digits)
     text = name(x)
     return Term(text, SUM if any(mark in text for mark in " +−*/·^") else ATOM)
 

@@ -86,10 +86,9 @@ def main() -> None:
     report = gradcheck(loss(model(X[0]), Y[0]))
     say(f"Finite differences agree with backpropagation: {report.ok}")
 
-    history = nn.fit(model, X, Y, loss, "adam", lr=0.01, epochs=100, batch_size=32)
-    say(
-        f"Guessing each next letter, the loss falls from {history.loss[0]:.2f} to {history.loss[-1]:.2f}."
-    )
+    history = nn.fit(model, X, Y, loss, "adam", lr=0.01, epochs=250, batch_size=32)
+    first, last = history.loss[0], history.loss[-1]
+    say(f"Guessing each next letter, the loss falls from {first:.2f} to {last:.2f}.")
 
     text = TEXT[:CONTEXT]
     for _ in range(60):

@@ -15,7 +15,7 @@ from autograd.tables import Array
 from nn.optimizers import SGD, Optimizer, assign
 
 Rows = Array | None  # the row numbers in a batch; None is every row, in order
-Snapshot = tuple[Array, Array, int]  # the weights, then the optimiser's state and steps
+Snapshot = tuple[Array, Array, int]  # weights, the optimiser's state, its steps
 
 _FLOATS_ON_TAPE = 1 << 23  # a bigger batch is run in slices, so that memory stays bounded
 
@@ -23,8 +23,8 @@ _FLOATS_ON_TAPE = 1 << 23  # a bigger batch is run in slices, so that memory sta
 class Descent:
     """Moves `weights`, which stand for `parameters` until `finish` writes them back.
 
-    `row_loss(x, t)` lists one row's loss. `program`, if there is one, is the same compiled, with the
-    gradient scaled for a batch of `batch_size`.
+    `row_loss(x, t)` lists one row's loss. `program`, if there is one, is the same compiled, with
+    the gradient scaled for a batch of `batch_size`.
     """
 
     def __init__(

@@ -92,7 +92,7 @@ def fit(
             with at_row(row):
                 measure(*[table[row].astype(float).tolist() for table in tables])
     prepare = partial(compile_model, model, trusted=goal.built_in, parameters=parameters)
-    program = prepare(row_loss, tables, wrt="p", seed=1 / batch)
+    program = prepare(row_loss, tables, wrt="p", seed=1 / batch, fold_biases=True)
     descent = Descent(row_loss, program, optimizer, parameters, tables, batch)
     validate = None
     if checks:

@@ -1,4 +1,4 @@
-"""The three array operations that groups become: elementwise, reduction and matrix product.
+"""The array operations that groups become: elementwise, reduction and matrix product.
 
 Each returns its forward code, and a function that sends a gradient back to its operands.
 """
@@ -94,3 +94,17 @@ def product(left: Block, right: Block, shape: tuple[int, int, int]) -> Operation
 
     forward = Code(f"{weights} @ {inputs.within(SIGNED)}", binding=PRODUCT)
     return Operation(flat(forward, m, n, batched), left.wanted or right.wanted, backward)
+
+
+def with_ones(block: Block) -> Operation:
+    """The array with a row of ones beneath it."""
+    listing, (text, size, batched, *_) = block.listing, block.code
+    shape = f"({size + 1}, {'rows' if batched else 1})"
+    name = listing.name("X")
+    listing.lines += f"{name} = np.ones_like({text}, shape={shape})", f"{name}[0:{size}] = {text}"
+
+    def backward(gradient: Scaled, result: Code) -> None:
+        rows = gradient.code().spread(result.size, batched).atom
+        block.receive(Scaled(1.0, Code(f"{rows}[0:{size}]", size, batched)), block.code)
+
+    return Operation(Code(name, size + 1, batched), block.wanted, backward)

@@ -31,8 +31,9 @@ class Program:
         parameters: Sequence[Value] = (),
         wrt: str | None = None,
         seed: float = 1.0,
+        fold_biases: bool = False,
     ) -> None:
-        writer = Writer(trace, parameters, wrt)
+        writer = Writer(trace, parameters, wrt, fold_biases)
         self.source = writer.source(seed)
         self.parameters, self.held = writer.parameters, writer.held
         self.width, self._arrays = writer.listing.width, writer.listing.arrays

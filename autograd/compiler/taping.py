@@ -41,13 +41,15 @@ class Taped(NDArrayOperatorsMixin):
 
     def __init__(self, array: Array, entries: list[list[Any]], owner: Taped | None = None) -> None:
         self.array, self.shape, self._entries = array, array.shape, entries
-        self._owner = owner or self
+        self._owner = self if owner is None else owner
+        self._views = 0
         self._unread: list[Any] | None = None  # the entry that fills it, until something reads it
 
     def __len__(self) -> int:
         return len(self.array)
 
     def _view(self, array: Array) -> Taped:
+        self._owner._views += 1
         return Taped(array, self._entries, self._owner)
 
     @property
@@ -104,25 +106,28 @@ class Taped(NDArrayOperatorsMixin):
 
     def __setitem__(self, index: Any, source: Any) -> None:
         if isinstance(index, slice) and isinstance(source, Taped):
-            target, owner = self.array[index], source._owner
-            if target.__array_interface__ == source.array.__array_interface__:
-                return  # the second half of `+=`
-            whole = source.array.flags.c_contiguous and source.array.size == owner.array.size
-            if (
-                owner._unread
-                and whole
-                and target.shape == source.shape
-                and target.flags.c_contiguous
-            ):
-                # Have it computed where it is wanted, and save the copy.
-                owner.array = owner._unread[-1] = target.reshape(owner.shape)
-                owner._unread = None
+            target = self.array[index]
+            is_in_place = target.__array_interface__ == source.array.__array_interface__  # as in +=
+            if is_in_place or source._moved_to(target):
                 return
         self._entries.append([self.array.__setitem__, index, buffer_of(source)])
 
-    def __array_function__(self, function: Any, _types: Any, args: Any, _kwargs: Any) -> Taped:
+    def _moved_to(self, target: Array) -> bool:
+        """Save a copy by having it computed there, if nothing else refers to where it is now."""
+        owner = self._owner
+        alone = owner._views == (self is not owner) and self.array.size == owner.array.size
+        fits = target.shape == self.shape and target.flags["C"] and self.array.flags["C"]
+        if not (owner._unread and alone and fits):
+            return False
+        owner.array = owner._unread[-1] = target.reshape(owner.shape)
+        self.array, owner._unread = target, None
+        return True
+
+    def __array_function__(self, function: Any, _types: Any, args: Any, kwargs: Any) -> Taped:
         if function is np.broadcast_to:
             return self._note(lambda a, out: np.copyto(out, a), [self], np.empty(args[1]))
+        if function is np.ones_like:  # its last row is never written, so once is enough
+            return Taped(np.ones(kwargs["shape"]), self._entries)
         result = Taped(np.zeros(self.shape), self._entries)
         if function is not np.empty_like:
             assert function is np.zeros_like

@@ -11,11 +11,12 @@ from autograd.compiler.blocks import Block
 from autograd.compiler.code import Code, Scaled, constant
 from autograd.compiler.grouping import Group, group
 from autograd.compiler.listing import Listing
-from autograd.compiler.operations import Operation, elementwise, product, reduction
+from autograd.compiler.operations import Operation, elementwise, product, reduction, with_ones
 from autograd.compiler.tracing import Trace
 from autograd.value import Value
 
 _SHORT_SUM = 4  # up to this many terms are added one by one, which needs no gathering
+_WIDEST_FOLD = 64  # beyond this, copying the inputs to add a 1 costs more than it saves
 _WASTE = 4  # a matrix product may compute this many times the entries that are used
 
 
@@ -24,10 +25,13 @@ class Writer:
 
     `p` holds `parameters` and `c` the other captured Values. Both are laid out in order of first
     use, so that a layer's weights are one slice. `wrt` names the array to differentiate by.
+    With `fold_biases`, a bias is the weight of an input that is always 1: quicker, but less plain.
     """
 
-    def __init__(self, trace: Trace, parameters: Sequence[Value], wrt: str | None) -> None:
-        self.listing = Listing()
+    def __init__(
+        self, trace: Trace, parameters: Sequence[Value], wrt: str | None, fold_biases: bool
+    ) -> None:
+        self.listing, self._fold_biases = Listing(), fold_biases
         chosen = set(parameters)
         held = [x for x in trace.captured if x not in chosen]
         leaves = {**trace.inputs, "p": parameters, "c": held}
@@ -104,6 +108,8 @@ class Writer:
             return self._named(elementwise(found.op, operands), label)
         method, pairwise = ("max", ops.maximum) if found.op is ops.peak else ("sum", ops.add)
         parts: list[Operation] = []
+        if self._fold_biases and (layer := self._folded_layer(found)):
+            return self._named(layer, label)
         for sources, members in zip(found.sources, columns):
             if len(sources) == 2:
                 parts.append(self._products(sources, members))
@@ -120,6 +126,20 @@ class Writer:
 
         wanted = found.op is not ops.peak and any(part.wanted for part in parts)
         return self._named(Operation(code, wanted, backward), label)
+
+    def _folded_layer(self, found: Group) -> Operation | None:
+        """W @ x + b as the one product [W b] @ [x 1], if that is what the group computes."""
+        p = self._leaves["p"]
+        if len(found.sources) != 2 or found.sources[1] != (p,) or found.sources[0][:-1] != (p,):
+            return None
+        (_, xs), (biases,) = found.operands[0]
+        shared = all(pairs[1] == xs for pairs, _ in found.operands)
+        if not shared or len(biases) > 1 or len(xs) > _WIDEST_FOLD:
+            return None
+        weights = [w for (ws, _), (bias,) in found.operands for w in (*ws, *bias)]
+        inputs = self._named(with_ones(self._take(found.sources[0][1], xs, whole=True)))
+        shape = (len(found.operands), len(xs) + 1, 1)
+        return product(self._take(p, weights, whole=True), inputs, shape)
 
     def _terms(self, source: Group | None, rows: list[Any], method: str) -> list[Operation]:
         count = len(rows[0])

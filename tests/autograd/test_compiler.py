@@ -47,7 +47,7 @@ def assert_agrees(f, n, parameters, rows=3):
     close(value, results)
     close(gradient, by_x)
     close(ag.compile(f, n, parameters)(X)[1], by_parameter)
-    program = Program(trace(lambda x: [f(x)], {"x": n}), parameters, "p")
+    program = Program(trace(lambda x: [f(x)], {"x": n}), parameters, "p", fold_biases=True)
     weights, *held = program.numbers()
     live = [np.full((rows, n), 0.3).T, np.full(weights.shape, 0.3)]
     tape = Tape()
@@ -118,7 +118,9 @@ def random_network(seed):
                     lambda w, v, b: ag.softmax([*w, b])[0] + v[0] * v[0],
                 ]
             )
-            activate = rng.choice([ag.tanh, ag.sigmoid, ag.sin, ag.gelu, ag.softplus, lambda z: z])
+            activate = rng.choice(
+                [ag.tanh, ag.sigmoid, ag.sin, ag.gelu, ag.softplus, ag.detach, lambda z: z]
+            )
             layer = [activate(combine(w, v, b)) for (w, v), b in zip(pairs, pick(len(pairs)))]
             pools.append(layer)
         return ag.total([*pools[-1], *pick(2), rng.choice(x + parameters)])
@@ -131,6 +133,17 @@ def test_random_networks_agree_with_the_engine(monkeypatch):
     for seed in range(400):
         f, parameters = random_network(seed)
         assert_agrees(f, 6, parameters, rows=1 + seed % 3)
+
+
+def test_a_tape_keeps_an_array_that_is_also_seen_through_a_view():
+    layer = nn.Layer(3, 2, "tanh", seed=0)
+
+    def f(x):
+        h = [v.sin() * layer.neurons[0].b.cos() for v in x]
+        early = h[1].detach()
+        return ag.total(layer(h)) * early
+
+    assert_agrees(f, 3, layer.parameters())
 
 
 def test_an_mlp_reads_as_the_textbook_matrix_form():
