@@ -25,15 +25,14 @@ _UNREACHED = float("0")
 
 def record(op: Op, operands: Sequence[Any]) -> Value:
     """Apply an operation and return the new node. This is the whole forward pass."""
-    operands = tuple(
-        [
-            x if (type(x) is float and isfinite(x)) or isinstance(x, Value) else op.constant(x)
-            for x in operands
-        ]
-    )
+    operands = tuple([x if type(x) is Value else _operand(op, x) for x in operands])
     numbers = [x if type(x) is float else x._data for x in operands]
     result = None if None in numbers else op.evaluate(numbers, operands)
     return new_node(result, op, operands, (*numbers, result))
+
+
+def _operand(op: Op, x: Any) -> Any:
+    return x if (type(x) is float and isfinite(x)) or isinstance(x, Value) else op.constant(x)
 
 
 def new_node(data: Any, op: Op | None, operands: tuple[Any, ...], numbers: Any) -> Value:

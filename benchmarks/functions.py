@@ -15,6 +15,13 @@ import nn
 import viz
 from benchmarks.timing import best_times, duration, print_table
 
+NETWORKS = [
+    ((2, 2, 1), 4),
+    ((4, 3, 3), 120),
+    ((2, 16, 16, 1), 100),
+    ((256, 8, 10), 32),
+    ((784, 64, 10), 64),
+]
 SCRATCH = tempfile.TemporaryDirectory()
 FILE = Path(SCRATCH.name) / "model.json"
 
@@ -114,6 +121,17 @@ def growth_rows():
         yield name, f"{size:,} {unit}", duration(usual), duration(large), f"{large / usual:.1f}"
 
 
+def compile_rows():
+    for sizes, _ in NETWORKS:
+        model, n = nn.MLP(sizes[0], sizes[1:], "tanh", seed=0), sizes[0]
+
+        def row_loss(x, model=model, n=n):
+            return nn.mse(model(x[:n]), x[n:])
+
+        job = partial(ag.compile, row_loss, n + sizes[-1], model.parameters())
+        yield "-".join(map(str, sizes)), duration(best_times({"compile": job})["compile"])
+
+
 def start_rows():
     formula = ["z = w*x + b; L = (y - sigmoid(z))^2", "w=0.2", "x=0.05", "b=0.3", "y=0.7"]
     commands = {
@@ -142,5 +160,6 @@ def picture_rows():
 
 if __name__ == "__main__":
     print_table(("Function", "Usual size", "Time", "At 10×", "Growth"), growth_rows())
+    print_table(("`compile` of a row's loss", "Time"), compile_rows())
     print_table(("Picture of a loss", "Time"), picture_rows())
     print_table(("A new process", "Time"), start_rows())

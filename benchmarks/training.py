@@ -11,15 +11,9 @@ import autograd
 import nn
 from benchmarks import peers
 from benchmarks.engine import rosenbrock_of
+from benchmarks.functions import NETWORKS
 from benchmarks.timing import best_times, duration, print_table
 
-NETWORKS = [
-    ((2, 2, 1), 4),
-    ((4, 3, 3), 120),
-    ((2, 16, 16, 1), 100),
-    ((256, 8, 10), 32),
-    ((784, 64, 10), 64),
-]
 TRAINERS = {"gradwalk": peers.gradwalk, "NumPy": peers.by_hand, **peers.LIBRARIES}
 
 

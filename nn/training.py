@@ -56,8 +56,12 @@ def fit(
     features = model.input_names or column_names(X)
     batch = len(inputs) if batch_size is None else positive(batch_size, "batch_size")
     batch = min(batch, len(inputs))
-    with at_row(0):
-        outputs = as_list(model(inputs[0].astype(float).tolist()))
+    try:
+        with at_row(0):
+            outputs = as_list(model(inputs[0].astype(float).tolist()))
+    except TypeError as error:
+        error.add_note("fit gives forward() a row as a list of Values, even for one input: x[0].")
+        raise
     if not outputs or not all(isinstance(output, Value) for output in outputs):
         raise TypeError("to be trained, a model must return a Value or a flat list of Values")
     goal = objective(loss, outputs)

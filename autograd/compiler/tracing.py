@@ -28,20 +28,18 @@ def trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trac
         y if isinstance(y, Value) else Value(as_number(y, "the function must return one Value"))
         for y in symbolically(function, *map(list, inputs.values()))
     ]
-    seen = {x for symbols in inputs.values() for x in symbols}
+    seen: set[Any] = {x for symbols in inputs.values() for x in symbols}
     nodes, captured = [], []
-    pending: list[Any] = list(outputs)
-    for node in pending:
-        if node in seen or type(node) is float:
-            continue
-        seen.add(node)
-        if node.op is not None and node.serial > start:
-            nodes.append(node)
-            pending += node.operands
-        elif node._data is None:
-            raise TraceError("the function uses something that it kept from an earlier call")
-        else:
-            captured.append(node)
+    pending: list[Sequence[Any]] = [outputs]
+    for operands in pending:
+        fresh = [x for x in dict.fromkeys(operands) if x not in seen and type(x) is not float]
+        seen.update(fresh)
+        made_here = [x for x in fresh if x.op and x.serial > start]
+        captured += [x for x in fresh if not x.op or x.serial < start]
+        nodes += made_here
+        pending += [x.operands for x in made_here]
+    if None in [x._data for x in captured]:
+        raise TraceError("the function uses something that it kept from an earlier call")
     for op in {node.op for node in nodes if node.op} - set(TABLE.values()):
         for rule in (op.value, *op.derivatives):  # only so that any random draw happens now
             with suppress(TypeError, ValueError):

@@ -14,6 +14,8 @@ from autograd.compiler import grouping
 from autograd.compiler.program import Program
 from autograd.compiler.taping import Tape, buffer_of
 from autograd.compiler.tracing import trace
+from autograd.ops import TABLE
+from tests.autograd.samples import cases
 from tests.nn.models import OWN_MODELS
 
 
@@ -322,3 +324,21 @@ def test_long_chains_compile_up_to_the_limit(monkeypatch):
     monkeypatch.setattr(grouping, "MAX_GROUPS", 1000)
     with pytest.raises(TraceError, match="1,000 array operations"):
         ag.compile(chain, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "point"), cases("smooth") + [(name, kink[0]) for name, kink in cases("kinks")]
+)
+def test_every_operation_compiles(name, point):
+    def f(x):
+        return TABLE[name](*x)
+
+    results, gradients, _ = eager(f, [point])
+    value, gradient = ag.compile(f, len(point))(point)
+    np.testing.assert_allclose([value, *gradient], [*results, *gradients[0]], 1e-12, 1e-300)
+
+
+@pytest.mark.parametrize(("name", "point"), cases("no_value") + cases("no_slope"))
+def test_every_operation_fails_alike_when_compiled(name, point):
+    with pytest.raises(DomainError, match=name):
+        ag.compile(lambda x: TABLE[name](*x), len(point))(point)
