@@ -19,8 +19,8 @@ EPSILON = 2.0**-52
 TINY = 1e-300
 
 
-class DividesByRoundingError(Exception):
-    """As in 1 / (tan(arctan(x)) − x), where exact arithmetic divides by 0 and floats do not."""
+class RoundingDecidesError(Exception):
+    """No digit of the result means anything: 1 / (tan(arctan(x)) − x), or the tan of 1e30·x."""
 
 
 def _step(x):
@@ -157,8 +157,8 @@ def reference(inputs, steps, rng=None):
         if name == "dot":
             largest = abs(xs[0] * xs[2]) + abs(xs[1] * xs[3]) + abs(xs[4])
         sums = name in ("add", "total", "mean", "dot", "logsumexp")  # which may be reordered
-        if name == "div" and not xs[1]:
-            raise DividesByRoundingError
+        if (name == "div" and not xs[1]) or (name == "tan" and abs(xs[0]) > 1 / EPSILON):
+            raise RoundingDecidesError
         values[node] = blur(OPS[name][2](*xs), (largest + (name == "logsumexp")) * sums)
         if not isinstance(values[node], mp.mpf):
             raise ArithmeticError
@@ -231,8 +231,8 @@ def check(seed):
         try:
             exact, sizes = reference(inputs, steps)
             blurred = [reference(inputs, steps, random.Random(i))[0] for i in range(8)]
-        except DividesByRoundingError:
-            return "divide by a rounding error, so have no right answer"
+        except RoundingDecidesError:
+            return "not compared: rounding decides every digit"
         except ArithmeticError:  # on the edge of a domain, where rounding decides
             for other in found[2:]:
                 assert all(mp.almosteq(a, b, 1e-6, 1e-9) for a, b in zip(found[0], other)), context
