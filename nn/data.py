@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.scalars import is_number
+from autograd.scalars import is_number, is_row
 from autograd.tables import Array, as_cells, as_table, bad_cell, is_missing, rereadable
 from nn.layers import Layer, Neuron
 from nn.mlp import MLP
@@ -24,10 +24,8 @@ def in_order(table: Any, expected: list[str] | None, name: str) -> Any:
     names = column_names(table)
     if not (expected and names) or names == expected:
         return table
-    lacking, extra = (
-        [n for n in expected if n not in names],
-        [n for n in names if n not in expected],
-    )
+    lacking = [n for n in expected if n not in names]
+    extra = [n for n in names if n not in expected]
     if lacking or extra:
         faults = [f"lacks {_listed(lacking)}"] * bool(lacking)
         faults += [f"also has {_listed(extra)}"] * bool(extra)
@@ -41,7 +39,7 @@ def in_order(table: Any, expected: list[str] | None, name: str) -> Any:
 def model_inputs(model: Module, X: Any) -> Array:
     size = model.n_inputs if isinstance(model, (MLP, Layer, Neuron)) else None
     if size is None and np.ndim(X[:1] if isinstance(X, list) else X) == 1:
-        size = model.input_size  # your own Module may take any width, but a flat X is suspect
+        size = model.trained_width  # your own Module may take any width, but a flat X is suspect
     return input_rows(X, size, model.input_names)
 
 
@@ -60,6 +58,10 @@ def target_rows(
 ) -> tuple[Array, list[Any] | None]:
     """Rows × outputs, and the classes: those given, else those of `y` if it holds labels."""
     y = rereadable(y)
+    if classes is not None:  # they may have been set by hand
+        if not is_row(classes) or len(set(classes)) != max(outputs, 2):
+            raise ValueError(f"model.classes must list {max(outputs, 2)} labels, not {classes!r}")
+        classes = np.asarray(classes).tolist()
     if classes and set(column_names(y) or ()) == set(classes):
         y = y[classes]
     cells, flat = as_cells(y, name)

@@ -19,7 +19,7 @@ class Module:
     # What `fit` learns of the data.
     classes: list[Any] | None = None  # the sorted labels
     input_names: list[str] | None = None  # a DataFrame's column names
-    input_size: int | None = None
+    trained_width: int | None = None
     class_threshold: float | None = None  # where a lone output divides its two classes
 
     def forward(self, x: Any) -> Any:

@@ -105,7 +105,7 @@ def fit(
         split = natural_threshold(outputs[0]) if threshold is None else threshold
         validate = _validator(measure, forward, descent, checks, split if scored else None, goal)
     model.classes, model.class_threshold, model.input_names = classes, threshold, features
-    model.input_size = inputs.shape[1]
+    model.trained_width = inputs.shape[1]
     return Run(descent, rng, validate).train(epochs, progress)
 
 

@@ -324,6 +324,9 @@ def test_a_space_is_a_class_like_any_other():
     model.classes = [" ", "a", "unseen"]
     nn.fit(model, [0, 1], ["a", " "], "cross_entropy", lr=1)
     assert model.classify([0, 1]).tolist() == ["a", " "]
+    model.classes = 3
+    with pytest.raises(ValueError, match="must list 3 labels"):
+        nn.fit(model, [0, 1], ["a", " "])
 
 
 def test_accuracy_is_reported_only_for_one_class_a_row():
