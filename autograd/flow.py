@@ -1,6 +1,6 @@
 """A backward pass that writes to no `.grad`, keeps every slope, and can say what went wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import isfinite, nan
 from typing import NamedTuple
 
@@ -50,6 +50,15 @@ def flow(nodes: Sequence[Value]) -> Flow:
                         else f"{use} has no finite derivative"
                     )
     return Flow(grads, slopes)
+
+
+def between(inputs: Iterable[Value], nodes: Sequence[Value]) -> list[Value]:
+    """Of a graph's `nodes`, oldest first: the result, and those on paths from the inputs to it."""
+    reached = {*inputs, nodes[-1]}
+    for node in nodes:
+        if not reached.isdisjoint(node.operands):
+            reached.add(node)
+    return [node for node in nodes if node in reached]
 
 
 def first_fault(nodes: Sequence[Value]) -> DomainError:

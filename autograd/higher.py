@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from autograd import ops
 from autograd.errors import StaleGraphError
-from autograd.flow import flow
+from autograd.flow import between, flow
 from autograd.recording import check_result
 from autograd.symbolic import simplify
 from autograd.value import Value, tracing
@@ -19,10 +19,11 @@ if TYPE_CHECKING:
 def grad(result: Value, inputs: Iterable[Value]) -> list[Value]:
     """∂result/∂input for each input, as Values. It is 0 for one that the result does not use."""
     wanted = checked_values(inputs)
-    nodes = between(wanted, check_result(result))
+    graph = check_result(result).graph()
+    nodes = between(wanted, graph)
     symbolic = tracing.get()
     if not symbolic:
-        _check_fresh(result.graph())
+        _check_fresh(graph)
         flow(nodes)  # raises just as `backward` would, naming the operation at fault
     parts: dict[Value, list[Any]] = {node: [] for node in nodes}
     parts[result].append(1.0)
@@ -43,7 +44,7 @@ def hessian(result: Value, inputs: Iterable[Value]) -> NDArray[Any]:
     import numpy as np
 
     wanted = checked_values(inputs)
-    rows = [flow(between(wanted, first)).grads for first in grad(result, wanted)]
+    rows = [flow(between(wanted, first.graph())).grads for first in grad(result, wanted)]
     matrix = np.array([[row.get(x, 0.0) for x in wanted] for row in rows])
     return matrix.reshape(len(wanted), len(wanted))
 
@@ -56,16 +57,6 @@ def checked_values(inputs: Iterable[Value]) -> list[Value]:
         if not isinstance(x, Value):
             raise TypeError(f"only a Value has a gradient, not {type(x).__name__} {x!r}")
     return wanted
-
-
-def between(inputs: Sequence[Value], result: Value) -> list[Value]:
-    """The result and the nodes on paths from the inputs to it, oldest first."""
-    reached, nodes = set(inputs), []
-    for node in result.graph():
-        if node in reached or node is result or not reached.isdisjoint(node.operands):
-            reached.add(node)
-            nodes.append(node)
-    return nodes
 
 
 def _check_fresh(nodes: Iterable[Value]) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from autograd import ops
 from autograd.op import Op
 from autograd.symbolic import derivative, simplified, symbol
-from autograd.text import number
+from autograd.text import digits_for, number
 from autograd.value import Value
 
 Namer = Callable[[Value], str]
@@ -84,8 +84,8 @@ def _unguarded(expression: Any) -> Any:
 
 
 def _operand(x: Any, name: Namer, digits: int) -> Term:
-    if type(x) is float:  # a constant that someone typed is shown whole: 1.0001 is not 1
-        return _constant(x, max(digits, 7) if float(f"{x:.7g}") == x else digits)
+    if type(x) is float:
+        return _constant(x, digits_for(x, digits, typed=7))
     text = name(x)
     return Term(text, SUM if any(mark in text for mark in " +−*/·^") else ATOM)
 

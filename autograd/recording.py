@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from functools import cached_property
 
 from autograd.errors import StaleGraphError
@@ -96,6 +97,10 @@ class Recording:
     def arrivals(self) -> dict[Value, list[Step]]:
         """For each node, the steps that add to its gradient, in order."""
         return self._steps[1]
+
+    def arrived(self, node: Value, taken: int) -> int:
+        """How many of the node's arrivals are among the first `taken` steps."""
+        return bisect_left(self.arrivals[node], taken, key=lambda step: step.index)
 
     @property
     def steps(self) -> list[Step]:

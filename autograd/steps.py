@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -70,7 +69,7 @@ class Step:
         arrivals, digits = self.recording.arrivals[self.input], self.recording.digits
         if len(arrivals) == 1:
             return ""
-        before = bisect_left(arrivals, self.index, key=lambda step: step.index)
+        before = self.recording.arrived(self.input, self.index)
         amount = number(self.total, digits)
         if before:
             earlier = number(arrivals[before - 1].total, digits)

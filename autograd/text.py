@@ -27,6 +27,11 @@ def factor(x: float, digits: int = 4) -> str:
     return f"({number(x, digits)})" if x < 0 else number(x, digits)
 
 
+def digits_for(x: float, digits: int, typed: int) -> int:
+    """Enough to show x whole if `typed` digits hold it exactly, so that 1.0001 is not 1."""
+    return max(digits, typed) if float(f"{x:.{typed}g}") == x else digits
+
+
 def check_digits(digits: int) -> int:
     """The count of significant digits, if a float can supply that many."""
     if type(digits) is not int or not 1 <= digits <= 17:

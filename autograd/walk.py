@@ -1,7 +1,6 @@
 """Stepping through a backward pass, one edge at a time."""
 
 import sys
-from bisect import bisect_left
 from collections.abc import Iterator
 
 from autograd.recording import Recording
@@ -61,7 +60,7 @@ class Walk:
         if node is self.recording.root:
             return 1.0
         arrivals = self.recording.arrivals[node]
-        taken = bisect_left(arrivals, self.position, key=lambda step: step.index)
+        taken = self.recording.arrived(node, self.position)
         return arrivals[taken - 1].total if taken else None
 
     def table(self) -> Table:

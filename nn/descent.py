@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd import DomainError, Value
-from autograd.compiler.program import Program
+from autograd.compiler.program import Program, places
 from autograd.compiler.taping import Tape, buffer_of
 from autograd.errors import at_row
 from autograd.flow import flow
@@ -42,8 +42,7 @@ class Descent:
         self.weights = np.array([p.data for p in self.parameters])
         self._steps: dict[int, Callable[[Rows], float]] = {}
         if isinstance(optimizer, Optimizer) and type(optimizer).step is Optimizer.step:
-            place = {parameter: i for i, parameter in enumerate(optimizer.parameters)}
-            self._order: list[int] | None = [place[p] for p in self.parameters]
+            self._order: Array | None = places(self.parameters, optimizer.parameters)
             self.state = np.ascontiguousarray(optimizer.state[:, self._order])
             self._update: Callable[..., None] = optimizer.update
         else:

@@ -31,7 +31,7 @@ def mse(outputs: Any, targets: Any) -> Any:
 
 def sse(outputs: Any, targets: Any) -> Any:
     """The sum of (t − y)²."""
-    return _sum(_squared_errors(outputs, targets))
+    return summed(_squared_errors(outputs, targets))
 
 
 def cross_entropy(probabilities: Any, label: Any, logits: bool = False) -> Any:
@@ -101,7 +101,8 @@ def _weighted(terms: list[tuple[Any, Any]]) -> Any:
     return dot([t for t, _ in terms], [surprise for _, surprise in terms])
 
 
-def _sum(terms: list[Any]) -> Any:
+def summed(terms: list[Any]) -> Any:
+    """Their total, with no node of its own for a single term."""
     return total(terms) if len(terms) > 1 else terms[0]
 
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from autograd import Value, ops, total
-from nn.losses import binary_cross_entropy, cross_entropy, mse, sse
+from autograd import Value, ops
+from nn.losses import binary_cross_entropy, cross_entropy, mse, sse, summed
 from nn.module import as_list
 
 Loss = Callable[[Any, Any], Any]
@@ -64,8 +64,7 @@ def objective(loss: str | Loss, outputs: list[Value]) -> Objective:
 
 def _each_binary(outputs: Any, targets: Any, logits: bool) -> Any:
     pairs = zip(as_list(outputs), as_list(targets))
-    losses = [binary_cross_entropy(p, t, logits) for p, t in pairs]
-    return total(losses) if len(losses) > 1 else losses[0]
+    return summed([binary_cross_entropy(p, t, logits) for p, t in pairs])
 
 
 def _normalised(outputs: list[Value]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd import DomainError, Value
-from autograd.compiler.program import Program
+from autograd.compiler.program import Program, places
 from autograd.errors import at_row
 from autograd.tables import Array
 from nn.data import (
@@ -156,8 +156,7 @@ def _validator(
     goal: Objective,
 ) -> Callable[[], tuple[float, float | None]]:
     """A function that gives the mean loss now, and the accuracy if there is a `threshold`."""
-    place = {parameter: i for i, parameter in enumerate(descent.parameters)}
-    order = np.array([place[p] for p in program.parameters]) if program else None
+    order = places(program.parameters, descent.parameters) if program else None
     truth = class_indices(tables[1], 0.5 if goal.classifying else threshold or 0.0)
 
     def validate() -> tuple[float, float | None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from numbers import Integral
 from typing import Any
 
-from autograd.compiler.program import Program
+from autograd.compiler.program import Program, places
 from autograd.compiler.randomness import no_random_draws
 from autograd.compiler.tracing import trace
 from autograd.higher import checked_values
@@ -20,8 +20,7 @@ class Compiled:
     def __init__(self, program: Program, n: int, parameters: list[Value] | None) -> None:
         self.source = Text(program.source)
         self._program, self._n = program, n
-        place = {parameter: i for i, parameter in enumerate(program.parameters)}
-        self._order = None if parameters is None else [place[p] for p in parameters]
+        self._order = None if parameters is None else places(parameters, program.parameters)
 
     def __call__(self, x: Any) -> tuple[Any, Array]:
         rows, flat = as_table(x, "x")

@@ -9,13 +9,18 @@ import numpy as np
 from autograd.compiler.tracing import Trace
 from autograd.compiler.writing import Writer
 from autograd.errors import DomainError, at_row
-from autograd.flow import flow
-from autograd.higher import between
+from autograd.flow import between, flow
 from autograd.replay import replay
 from autograd.tables import Array
 from autograd.value import Value
 
 _FLOATS_AT_ONCE = 1 << 20  # rows are run in slices, so that memory does not grow with the data
+
+
+def places(values: Sequence[Value], among: Sequence[Value]) -> Array:
+    """Where each Value stands in another list. A program keeps its parameters in its own order."""
+    place = {value: i for i, value in enumerate(among)}
+    return np.array([place[value] for value in values])
 
 
 class Program:
@@ -114,6 +119,6 @@ class Program:
         copies = replay(self._trace.nodes, copies)
         outputs = [copies[output] for output in self._trace.outputs]
         wanted = [copies[leaf] for leaf in leaves[self._wrt]] if self._wrt else []
-        grads = flow(between(wanted, outputs[0])).grads
+        grads = flow(between(wanted, outputs[0].graph())).grads
         gradient = [[self._seed * grads.get(leaf, 0.0)] for leaf in wanted]
         return np.array([[output.data] for output in outputs]), np.array(gradient)

@@ -8,7 +8,7 @@ from heapq import nlargest
 from math import isfinite
 from typing import NamedTuple
 
-from autograd.higher import between
+from autograd.flow import between
 from autograd.recording import Recording
 from autograd.steps import Step
 from autograd.text import number
@@ -60,7 +60,7 @@ def find_paths(recording: Recording, start: Value, most: int) -> Paths:
     root, one = recording.root, Decimal(1)
     tails, counts, totals = {root: [_Tail(0, one, one, None, None)]}, {root: one}, {root: one}
     with localcontext(WIDE):
-        for node in reversed(between([start], root)[:-1]):
+        for node in reversed(between([start], recording.nodes)[:-1]):
             longer, counts[node], totals[node] = [], Decimal(0), Decimal(0)
             for step in recording.arrivals[node]:
                 # An undefined slope can only lie behind a flat region, which cuts the path anyway.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from autograd.flow import between
 from autograd.recording import Recording
 from autograd.value import Value
 from viz.folding.groups import Group, by_layer, by_neuron, counted
@@ -42,7 +43,7 @@ def picture_of(
     if level is not None and level not in LEVELS:
         raise ValueError(f"level is 'op', 'neuron' or 'layer', not {level!r}")
     start = None if focus is None else recording.find(focus)
-    nodes = recording.nodes if start is None else _downstream(recording.nodes, start)
+    nodes = recording.nodes if start is None else between([start], recording.nodes)
     foldable = set(nodes) - {start}  # the node in focus keeps a box of its own
     neurons = cache(lambda: find_neurons(recording.nodes))
     can_fold = _can_fold(recording.nodes)
@@ -72,15 +73,6 @@ def picture_of(
     if not drawable:
         raise ValueError(_too_big(len(nodes), level, can_fold))
     return min(drawable, key=lambda picture: len(picture.links))
-
-
-def _downstream(nodes: Sequence[Value], start: Value) -> list[Value]:
-    """The nodes on the paths from `start` to the result."""
-    reached = {start}
-    for node in nodes:
-        if not reached.isdisjoint(node.operands):
-            reached.add(node)
-    return [node for node in nodes if node in reached]
 
 
 def _can_fold(nodes: Sequence[Value]) -> bool:

@@ -1,6 +1,5 @@
 """The gradient that a box or a link shows, when the pass is over or part of the way through."""
 
-from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from math import hypot
 from typing import Literal, NamedTuple
@@ -26,7 +25,7 @@ def node_reading(recording: Recording, nodes: Sequence[Value], taken: int | None
     totals, complete = [], True
     for node in nodes:
         arrivals = recording.arrivals[node]
-        arrived = bisect_left(arrivals, taken, key=lambda step: step.index)
+        arrived = recording.arrived(node, taken)
         totals += [arrivals[arrived - 1].total] if arrived else []
         complete &= arrived == len(arrivals)
     return _reading(totals, complete, len(nodes))

@@ -7,7 +7,7 @@ from pathlib import Path
 from autograd.files import PathLike, write_atomically
 from autograd.notation import formula
 from autograd.recording import Recording
-from autograd.text import number
+from autograd.text import digits_for, number
 from autograd.value import Value
 from viz.figures.figure import Figure
 from viz.folding.levels import picture_of
@@ -87,8 +87,7 @@ def _sheet(recording: Recording, answers: bool) -> Sheet:
     def given(leaf: Value) -> str:
         """In full, if it is short enough to have been typed."""
         x = recording.data[leaf]
-        digits = exact if float(f"{x:.{exact}g}") == x else recording.digits
-        return f"{recording.name(leaf)} = {number(x, digits)}"
+        return f"{recording.name(leaf)} = {number(x, digits_for(x, recording.digits, exact))}"
 
     name, result = recording.name, recording.name(recording.root)
     leaves = [node for node in recording.nodes if node.op is None]
