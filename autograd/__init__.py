@@ -7,7 +7,6 @@ from autograd.custom import custom_op
 from autograd.errors import DomainError, StaleGraphError, TraceError
 from autograd.functions import dot, leaky_relu, logsumexp, mean, softmax, total
 from autograd.higher import grad, hessian
-from autograd.lazy import on_first_use
 from autograd.ops import (
     arctan,
     cos,
@@ -26,9 +25,10 @@ from autograd.ops import (
     tan,
     tanh,
 )
-from autograd.steps import Step
+from autograd.support.lazy import on_first_use
 from autograd.value import Value
-from autograd.walk import Walk
+from autograd.walking.steps import Step
+from autograd.walking.walk import Walk
 
 if TYPE_CHECKING:
     from autograd.checking import gradcheck

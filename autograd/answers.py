@@ -8,7 +8,7 @@ from decimal import Decimal
 from math import isfinite, log10
 from typing import Any
 
-from autograd.scalars import as_number
+from autograd.support.scalars import as_number
 
 _LONGEST = 400  # characters; the smallest float written out in full has 326
 _MARKS = str.maketrans(

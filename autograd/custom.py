@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from autograd.op import Op, Rule
-from autograd.scalars import is_number
+from autograd.support.scalars import is_number
 from autograd.value import Value
 
 _defined: WeakValueDictionary[bytes, Op] = WeakValueDictionary()

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, overload
 
 from autograd import ops
 from autograd.op import Op
-from autograd.scalars import is_row
+from autograd.support.scalars import is_row
 from autograd.value import Value, new_node
 
 Operand: TypeAlias = Value | float

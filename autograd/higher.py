@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from autograd import ops
 from autograd.errors import StaleGraphError
-from autograd.flow import between, flow
-from autograd.recording import check_result
-from autograd.symbolic import simplify
+from autograd.passes.flow import between, flow
+from autograd.passes.symbols import simplify
 from autograd.value import Value, tracing
+from autograd.walking.recording import check_result
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

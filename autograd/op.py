@@ -7,7 +7,7 @@ from math import isfinite, nan
 from typing import TYPE_CHECKING, Any, overload
 
 from autograd.errors import DomainError
-from autograd.scalars import as_number
+from autograd.support.scalars import as_number
 
 if TYPE_CHECKING:
     from autograd.value import Value

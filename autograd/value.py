@@ -12,7 +12,7 @@ from typing import Any, Literal
 from autograd import ops
 from autograd.errors import TraceError
 from autograd.op import UNDEFINED, Node, Op
-from autograd.scalars import as_number, is_number
+from autograd.support.scalars import as_number, is_number
 
 tracing = ContextVar("tracing", default=False)  # true while `compile` runs a function on symbols
 _next_serial = count().__next__
@@ -181,7 +181,7 @@ class Value(Node):
                 node.grad = amount
             if not isinstance(failure, UNDEFINED):
                 raise
-            from autograd.flow import first_fault
+            from autograd.passes.flow import first_fault
 
             raise first_fault(nodes) from None
 

@@ -7,7 +7,7 @@ from nn.mlp import MLP
 from nn.module import Module
 from nn.optimizers import SGD, Adam, Optimizer
 from nn.saving import load
-from nn.training import fit
+from nn.training.fit import fit
 
 __all__ = [
     "MLP",

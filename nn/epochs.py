@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd import DomainError
-from autograd.tables import Array
-from nn.descent import Descent, Snapshot
+from autograd.support.tables import Array
+from nn.training.step import Descent, Snapshot
 
 _STEPS_BETWEEN_CHECKS = 256
 _BLOW_UP = 1e9  # a loss this many times the starting one (or 1, if larger) has diverged

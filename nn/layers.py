@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Value, dot, softmax
-from autograd.scalars import as_number, is_number, is_row
+from autograd.support.scalars import as_number, is_number, is_row
 from nn.activations import ACTIVATIONS, Activation, initial_weights, name_of, resolve
 from nn.module import Module, as_list
 

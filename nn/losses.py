@@ -5,7 +5,7 @@ from typing import Any
 
 from autograd import TraceError, Value, dot, log, mean, ops, softplus, sqrt, total
 from autograd.op import Op
-from autograd.scalars import as_number, is_row
+from autograd.support.scalars import as_number, is_row
 from autograd.value import tracing
 from nn.module import as_list
 

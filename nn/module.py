@@ -8,9 +8,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from autograd import Value
-from autograd.files import PathLike
-from autograd.scalars import as_number, is_number, is_row
-from nn.holdings import parameters_of
+from autograd.support.files import PathLike
+from autograd.support.scalars import as_number, is_number, is_row
+from nn.parameters import parameters_of
 
 
 class Module:
@@ -41,13 +41,13 @@ class Module:
     # These three are built on Module, so they are imported when called.
     def predict(self, X: Any) -> NDArray[Any]:
         """The outputs for every row of X, as an array of rows × outputs."""
-        from nn.predicting import predict
+        from nn.training.predict import predict
 
         return predict(self, X)
 
     def classify(self, X: Any) -> NDArray[Any]:
         """The label for every row of X, or its index if the model has no `classes`."""
-        from nn.predicting import classify
+        from nn.training.predict import classify
 
         return classify(self, X)
 

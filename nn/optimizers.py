@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from autograd import DomainError, Value
-from autograd.scalars import as_number
-from autograd.tables import Array
+from autograd.support.scalars import as_number
+from autograd.support.tables import Array
 
 
 class Optimizer:

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from autograd.files import PathLike, write_atomically
-from autograd.scalars import as_number
+from autograd.support.files import PathLike, write_atomically
+from autograd.support.scalars import as_number
 from nn.activations import name_of
 from nn.layers import Layer, Neuron
 from nn.mlp import MLP, is_stock

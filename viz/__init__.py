@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from autograd.lazy import on_first_use
+from autograd.support.lazy import on_first_use
 
 if TYPE_CHECKING:
     from viz.figures.figure import Figure
     from viz.graphs.drawing import draw
     from viz.networks.diagram import network
-    from viz.player.stepping import stepper
     from viz.plots import plot_activation, plot_boundary, plot_loss
-    from viz.sheets.worksheet import worksheet
+    from viz.steppers.stepping import stepper
+    from viz.worksheets.worksheet import worksheet
 else:
     __getattr__, __dir__ = on_first_use(
         globals(),
@@ -20,8 +20,8 @@ else:
         plot_activation="plots",
         plot_boundary="plots",
         plot_loss="plots",
-        stepper="player.stepping",
-        worksheet="sheets.worksheet",
+        stepper="steppers.stepping",
+        worksheet="worksheets.worksheet",
     )
 
 __all__ = [

@@ -16,7 +16,7 @@ from autograd import Value, Walk
 from autograd.text import Table, number, printable
 from viz.formulas.given import given_values
 from viz.formulas.reading import FUNCTIONS, read
-from viz.wording import forward_line
+from viz.working import forward_line
 
 PICTURES, PAGES, SHEETS = (".svg", ".png", ".pdf", ".dot"), (".html",), (".md", ".tex")
 EXAMPLE = 'gradwalk "z = w*x + b; L = (y - sigmoid(z))^2" w=0.2 x=0.05 b=0.3 y=0.7 -o graph.svg'

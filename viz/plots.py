@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 import autograd
 from autograd import DomainError, Value
-from autograd.recording import Recording
+from autograd.walking.recording import Recording
 from nn.activations import ACTIVATIONS, Activation, name_of, resolve
-from nn.data import column_names, model_inputs, target_rows
 from nn.module import Module
-from nn.predicting import class_indices
+from nn.training.data import column_names, model_inputs, target_rows
+from nn.training.predict import class_indices
 from viz.figures.lettering import find_fonts, literal
 
 # Okabe and Ito's colours, safe for colour-blind readers. Each class has its own marker too.

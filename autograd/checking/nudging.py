@@ -7,8 +7,8 @@ from math import isfinite
 
 from autograd import ops
 from autograd.checking.differences import ROUNDING, Probe, Slopes
-from autograd.recording import Recording
 from autograd.value import Value
+from autograd.walking.recording import Recording
 
 Edge = tuple[Value, int]  # a consumer, and a position among its operands
 

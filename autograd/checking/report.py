@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import inf, isfinite
 from typing import Literal, TypeAlias
 
-from autograd.reports import Readable, listed
+from autograd.support.reports import Readable, listed
 from autograd.text import Table, number
 from autograd.value import Value
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from autograd.names import callers_variables, unique_names
-from autograd.recording import Recording, check_result
-from autograd.scalars import as_number, is_number
+from autograd.support.scalars import as_number, is_number
 from autograd.value import Value
+from autograd.walking.names import callers_variables, unique_names
+from autograd.walking.recording import Recording, check_result
 
 _REPEATS = 20  # two runs with dropout can agree by chance; this many hardly will
 

@@ -10,9 +10,9 @@ from autograd.checking.differences import Probe, Slopes
 from autograd.checking.nudging import Edge, Nudger
 from autograd.checking.report import Report, Row, Verdict
 from autograd.checking.subject import Function
-from autograd.recording import Recording, check_result
 from autograd.text import number
 from autograd.value import Value
+from autograd.walking.recording import Recording, check_result
 
 
 def gradcheck(f: Callable[..., Any] | Value, inputs: Any = None) -> Report:

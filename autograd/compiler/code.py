@@ -9,10 +9,10 @@ from math import isfinite
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.compiler.tracing import symbolically
+from autograd.compiler.trace import symbolically
 from autograd.errors import TraceError
 from autograd.op import UNDEFINED, Op
-from autograd.symbolic import derivative, simplify, symbol
+from autograd.passes.symbols import derivative, simplify, symbol
 from autograd.value import Value
 
 SUM, PRODUCT, SIGNED, POWER, ATOM = range(5)

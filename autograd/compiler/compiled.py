@@ -6,10 +6,10 @@ from typing import Any
 
 from autograd.compiler.program import Program, places
 from autograd.compiler.randomness import no_random_draws
-from autograd.compiler.tracing import trace
+from autograd.compiler.trace import trace
 from autograd.higher import checked_values
-from autograd.scalars import is_row
-from autograd.tables import Array, as_table
+from autograd.support.scalars import is_row
+from autograd.support.tables import Array, as_table
 from autograd.text import Text
 from autograd.value import Value
 

@@ -13,7 +13,7 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from autograd import ops
-from autograd.compiler.tracing import Trace
+from autograd.compiler.trace import Trace
 from autograd.errors import TraceError
 from autograd.op import Op
 from autograd.value import Value

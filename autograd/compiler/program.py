@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.tracing import Trace
+from autograd.compiler.trace import Trace
 from autograd.compiler.writing import Writer
 from autograd.errors import DomainError, at_row
-from autograd.flow import between, flow
-from autograd.replay import replay
-from autograd.tables import Array
+from autograd.passes.flow import between, flow
+from autograd.passes.replay import replay
+from autograd.support.tables import Array
 from autograd.value import Value
 
 _FLOATS_AT_ONCE = 1 << 20  # rows are run in slices, so that memory does not grow with the data

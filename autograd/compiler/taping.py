@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from autograd.tables import Array
+from autograd.support.tables import Array
 
 Call = Callable[[], Any]
 

@@ -12,7 +12,7 @@ from autograd.compiler.code import Code, Scaled, constant
 from autograd.compiler.grouping import Group, group
 from autograd.compiler.listing import Listing
 from autograd.compiler.operations import Operation, elementwise, product, reduction, with_ones
-from autograd.compiler.tracing import Trace
+from autograd.compiler.trace import Trace
 from autograd.value import Value
 
 _SHORT_SUM = 4  # up to this many terms are added one by one, which needs no gathering

@@ -9,12 +9,12 @@ from numbers import Integral
 
 from autograd import ops
 from autograd.explaining.paths import WIDE, Path, find_paths, wide_number
-from autograd.notation import local_formula
-from autograd.recording import Recording
-from autograd.reports import Readable
-from autograd.steps import Step
+from autograd.support.reports import Readable
 from autograd.text import Table, factor, number
 from autograd.value import Value
+from autograd.walking.notation import local_formula
+from autograd.walking.recording import Recording
+from autograd.walking.steps import Step
 
 _VANISHING = 0.01  # a gradient smaller than this is given a reason
 _SMALL_FACTOR = 0.05

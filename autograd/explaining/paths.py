@@ -8,11 +8,11 @@ from heapq import nlargest
 from math import isfinite
 from typing import NamedTuple
 
-from autograd.flow import between
-from autograd.recording import Recording
-from autograd.steps import Step
+from autograd.passes.flow import between
 from autograd.text import number
 from autograd.value import Value
+from autograd.walking.recording import Recording
+from autograd.walking.steps import Step
 
 # A thousand small factors underflow a float, and paths outnumber its range. Decimals hold both.
 WIDE = Context(prec=34, Emin=MIN_EMIN, Emax=MAX_EMAX)

@@ -8,9 +8,9 @@ from itertools import product
 from math import isfinite
 
 from autograd.errors import DomainError
-from autograd.flow import local_derivatives
-from autograd.recording import Recording
+from autograd.passes.flow import local_derivatives
 from autograd.value import Value, new_node
+from autograd.walking.recording import Recording
 
 Rounder = Callable[[float], float]
 Slopes = Mapping[Value, Sequence[float]]

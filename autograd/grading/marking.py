@@ -10,9 +10,9 @@ from autograd.answers import Answer, parse_answer
 from autograd.grading.handwork import Handwork, clean_sum
 from autograd.grading.marks import Mark, Marking, Verdict
 from autograd.grading.slips import Slip, slips
-from autograd.recording import Recording
 from autograd.text import number
 from autograd.value import Value
+from autograd.walking.recording import Recording
 
 _UNSEEN_DRIFT = 0.05  # how far rounding that is not written down may move an answer
 _SEEN_DRIFT = 0.25  # and how far that of the student's own earlier answers may

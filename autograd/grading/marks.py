@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from autograd.answers import Answer
-from autograd.recording import Recording
-from autograd.reports import Readable
+from autograd.support.reports import Readable
 from autograd.text import Table, number, printable
 from autograd.value import Value
+from autograd.walking.recording import Recording
 
 Verdict: TypeAlias = Literal["right", "carried", "wrong"]
 _MOST_HINTS = 30

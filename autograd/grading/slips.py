@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from autograd import ops
 from autograd.op import UNDEFINED
-from autograd.recording import Recording
-from autograd.steps import Step
 from autograd.value import Value
+from autograd.walking.recording import Recording
+from autograd.walking.steps import Step
 
 _MOST_EDGES = 100  # among more suspects than this, one would fit any number by chance
 _PLAIN = (ops.neg, ops.detach)  # one operand, but nobody would call them activations

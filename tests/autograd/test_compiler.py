@@ -13,7 +13,7 @@ from autograd import DomainError, TraceError, Value
 from autograd.compiler import grouping
 from autograd.compiler.program import Program
 from autograd.compiler.taping import Tape, buffer_of
-from autograd.compiler.tracing import trace
+from autograd.compiler.trace import trace
 from autograd.ops import TABLE
 from tests.autograd.samples import cases
 from tests.nn.models import OWN_MODELS

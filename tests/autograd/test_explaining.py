@@ -5,7 +5,7 @@ import pytest
 
 import nn
 from autograd import DomainError, Value, detach, explain, maximum, relu, sigmoid, sqrt, step, tanh
-from autograd.recording import Recording
+from autograd.walking.recording import Recording
 from tests.autograd.programs import program
 
 

@@ -10,7 +10,8 @@ import pytest
 import autograd as ag
 import nn
 from autograd import DomainError, Value
-from nn import descent, epochs
+from nn import epochs
+from nn.training import step as descent
 from tests.nn.models import OWN_MODELS
 
 RNG = np.random.default_rng(0)

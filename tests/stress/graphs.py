@@ -13,7 +13,7 @@ import autograd as ag
 from autograd import DomainError, Value, Walk
 from autograd.compiler.compiled import Compiled
 from autograd.compiler.program import Program
-from autograd.compiler.tracing import trace
+from autograd.compiler.trace import trace
 
 EPSILON = 2.0**-52
 TINY = 1e-300

@@ -100,5 +100,5 @@ def test_a_closed_pipe(tmp_path):
 def test_printing_steps_loads_no_heavy_library():
     script = "import sys, viz.cli; viz.cli.main(['x*x', 'x=1']); sys.exit(' '.join(sys.modules))"
     loaded = set(start("-c", script).communicate()[1].decode().split())
-    assert "autograd.walk" in loaded
+    assert "autograd.walking.walk" in loaded
     assert not loaded & {"numpy", "matplotlib", "graphviz", "pygraphviz"}

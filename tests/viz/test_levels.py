@@ -8,7 +8,7 @@ import pytest
 import nn
 import viz
 from autograd import Value, Walk, mean, sigmoid, total
-from autograd.recording import Recording
+from autograd.walking.recording import Recording
 from tests.viz.drawn import network, nodes_by_name, random_graph, shapes, xor
 from viz.folding.levels import picture_of
 from viz.graphs.readings import link_reading

@@ -14,7 +14,7 @@ from autograd import DomainError, Value, Walk, dot, total
 from autograd.text import number
 from tests.viz.drawn import xor
 from tests.viz.page_graphs import LABELS, fan, labelled, shared_input, sigmoid_neuron
-from viz.player.stepping import MOST_SLIDES, MOST_STEPS
+from viz.steppers.stepping import MOST_SLIDES, MOST_STEPS
 
 
 def slides(stepper, folder):

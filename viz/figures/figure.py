@@ -7,7 +7,7 @@ from pathlib import Path
 
 import graphviz
 
-from autograd.files import PathLike, write_atomically
+from autograd.support.files import PathLike, write_atomically
 from viz.figures.rendering import Arrange, render
 
 FORMATS = ("svg", "png", "pdf", "dot")

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from autograd import ops
-from autograd.recording import Recording
 from autograd.value import Value
+from autograd.walking.recording import Recording
 from viz.folding.neurons import Neuron
 
 # What comes at one depth, in order. No edge runs backwards through these, so no fold makes a cycle.

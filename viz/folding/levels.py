@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from autograd.flow import between
-from autograd.recording import Recording
+from autograd.passes.flow import between
 from autograd.value import Value
+from autograd.walking.recording import Recording
 from viz.folding.groups import Group, by_layer, by_neuron, counted
 from viz.folding.neurons import Neuron, find_neurons
 from viz.folding.picture import Picture, assemble

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from autograd.recording import Recording
-from autograd.steps import Step
 from autograd.value import Value
+from autograd.walking.recording import Recording
+from autograd.walking.steps import Step
 from viz.folding.groups import Group
 
 

@@ -6,8 +6,8 @@ from math import ceil, log10
 
 import graphviz
 
-from autograd.recording import Recording
 from autograd.value import Value
+from autograd.walking.recording import Recording
 from viz import theme
 from viz.figures.rendering import POINTS_PER_INCH, measure
 from viz.folding.picture import Link, Picture

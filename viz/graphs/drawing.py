@@ -2,10 +2,10 @@
 
 from copy import copy
 
-from autograd.recording import Recording
 from autograd.text import check_digits
 from autograd.value import Value
-from autograd.walk import Walk
+from autograd.walking.recording import Recording
+from autograd.walking.walk import Walk
 from viz.figures.figure import Figure
 from viz.folding.levels import picture_of
 from viz.folding.picture import Picture

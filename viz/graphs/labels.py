@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple, TypeAlias
 
-from autograd.recording import Recording
 from autograd.text import number
 from autograd.value import Value
+from autograd.walking.recording import Recording
 from viz import theme
 from viz.figures.escaping import LONGEST_NAME, shortened, span
 from viz.folding.picture import Box

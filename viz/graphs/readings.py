@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from math import hypot
 from typing import Literal, NamedTuple
 
-from autograd.recording import Recording
 from autograd.text import factor, number
 from autograd.value import Value
+from autograd.walking.recording import Recording
 from viz.folding.picture import Link, Picture
 
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import Any
 
 from autograd import Value
-from autograd.recording import Recording
 from autograd.text import check_digits, number
+from autograd.walking.recording import Recording
 from nn import MLP, Layer, Neuron
 from nn.activations import name_of
 from nn.layers import positive

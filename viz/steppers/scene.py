@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 from viz import theme
 from viz.folding.picture import Picture
 from viz.graphs.drawing import figure_of
-from viz.player.looks import Look
+from viz.steppers.looks import Look
 
 _NAMESPACE = "http://www.w3.org/2000/svg"
 _INHERITED = ("fill", "stroke", "stroke-width", "stroke-dasharray")

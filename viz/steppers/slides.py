@@ -7,9 +7,9 @@ from viz import theme
 from viz.figures.escaping import shortened, span
 from viz.figures.rendering import measure
 from viz.folding.picture import Picture
-from viz.player.frames import Frame
-from viz.player.looks import LIT, Look
-from viz.player.scene import Scene
+from viz.steppers.frames import Frame
+from viz.steppers.looks import LIT, Look
+from viz.steppers.scene import Scene
 
 _SIZE, _LINE, _MARGIN = 14, 20, 14
 

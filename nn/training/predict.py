@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.tables import Array, rereadable
-from nn.data import model_inputs
+from autograd.support.tables import Array, rereadable
 from nn.module import Module, as_list
-from nn.programs import compile_model, row_by_row
+from nn.training.compiling import compile_model, row_by_row
+from nn.training.data import model_inputs
 
 _FEW = 3  # this many rows are done on the scalar engine before compiling would have finished
 

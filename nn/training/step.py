@@ -10,8 +10,8 @@ from autograd import DomainError, Value
 from autograd.compiler.program import Program, places
 from autograd.compiler.taping import Tape, buffer_of
 from autograd.errors import at_row
-from autograd.flow import flow
-from autograd.tables import Array
+from autograd.passes.flow import flow
+from autograd.support.tables import Array
 from nn.optimizers import SGD, Optimizer, assign
 
 Rows = Array | None  # the row numbers in a batch; None is every row, in order

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from autograd import ops
 from autograd.op import Op
-from autograd.symbolic import derivative, simplified, symbol
+from autograd.passes.symbols import derivative, simplified, symbol
 from autograd.text import digits_for, number
 from autograd.value import Value
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd.scalars import as_number, is_number, is_row
+from autograd.support.scalars import as_number, is_number, is_row
 
 Array: TypeAlias = NDArray[Any]
 

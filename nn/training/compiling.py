@@ -10,15 +10,15 @@ import numpy as np
 from autograd import DomainError, TraceError, Value
 from autograd.compiler.program import Program
 from autograd.compiler.randomness import no_random_draws
-from autograd.compiler.tracing import Trace, trace
+from autograd.compiler.trace import Trace, trace
 from autograd.errors import at_row
-from autograd.names import is_ours
-from autograd.scalars import as_number, is_number
-from autograd.symbolic import symbol
-from autograd.tables import Array
-from nn.holdings import restored
+from autograd.passes.symbols import symbol
+from autograd.support.scalars import as_number, is_number
+from autograd.support.tables import Array
+from autograd.walking.names import is_ours
 from nn.mlp import is_stock
 from nn.module import Module
+from nn.parameters import restored
 
 RowFunction: TypeAlias = Callable[..., Sequence[Any]]  # takes a row of each table
 

@@ -1,9 +1,9 @@
 """Lines that the command, the stepper and the worksheet all write."""
 
-from autograd.recording import Recording
-from autograd.steps import Step
 from autograd.text import number
 from autograd.value import Value
+from autograd.walking.recording import Recording
+from autograd.walking.steps import Step
 from viz.figures.escaping import LONGEST_NAME, shortened
 
 

@@ -7,12 +7,12 @@ from bisect import bisect_left
 from functools import cached_property
 
 from autograd.errors import StaleGraphError
-from autograd.flow import Flow, flow
-from autograd.names import callers_variables, unique_names
-from autograd.notation import formula, worked_formula
-from autograd.steps import Step
+from autograd.passes.flow import Flow, flow
 from autograd.text import check_digits
 from autograd.value import Value
+from autograd.walking.names import callers_variables, unique_names
+from autograd.walking.notation import formula, worked_formula
+from autograd.walking.steps import Step
 
 
 class Recording:

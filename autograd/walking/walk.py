@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Iterator
 
-from autograd.recording import Recording
-from autograd.steps import Step
 from autograd.text import Table, number, printable
 from autograd.value import Value
+from autograd.walking.recording import Recording
+from autograd.walking.steps import Step
 
 
 class Walk:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.scalars import is_number, is_row
-from autograd.tables import Array, as_cells, as_table, bad_cell, is_missing, rereadable
+from autograd.support.scalars import is_number, is_row
+from autograd.support.tables import Array, as_cells, as_table, bad_cell, is_missing, rereadable
 from nn.layers import Layer, Neuron
 from nn.mlp import MLP
 from nn.module import Module

@@ -10,7 +10,7 @@ import graphviz
 from viz import theme
 from viz.figures.escaping import shortened, span
 from viz.figures.figure import Figure
-from viz.sheets.latex import latex
+from viz.worksheets.latex import latex
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,landscape,margin=15mm,includefoot]{geometry}

@@ -13,7 +13,7 @@ from autograd import Value
 from tests.viz.drawn import xor
 from tests.viz.needs import program
 from tests.viz.page_graphs import LABELS, fan, labelled, shared_input, sigmoid_neuron
-from viz.sheets.worksheet import MOST_STEPS
+from viz.worksheets.worksheet import MOST_STEPS
 
 ANSWERS = ["0.36", "0.589", "0.01231", "0.2219", "0.2421", "0.002686", "0.005372", "0.05372"]
 

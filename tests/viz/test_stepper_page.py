@@ -176,7 +176,7 @@ def test_a_whole_quiz_by_keyboard(show):
 
 def test_guesses_are_read_and_marked_as_grade_does(show):
     page = show("<!doctype html>")
-    page.add_script_tag(content=files("viz.player").joinpath("guess.js").read_text("utf-8"))
+    page.add_script_tag(content=files("viz.steppers").joinpath("guess.js").read_text("utf-8"))
     typed = ["0.05", "0,05", "−0.05", "- .05", "+5e-2", "5 × 10⁻²", "5x10^-2", "10^-2", "1/20"]
     typed += ["(−1)/20", "０．０５", "๐.๐๕", "= 0.053", "0.054", "0.06", "0", "½", "0.053 72", "5."]
     typed += ["", "x", "1/0", "1,234", "1½", "1/2/3", "1 2", "nan", "1e999", "0x10", "5(2)", "1/"]

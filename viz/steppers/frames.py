@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from autograd.steps import Step
 from autograd.text import number
 from autograd.value import Value
+from autograd.walking.steps import Step
 from viz.folding.picture import Box, Link, Picture
 from viz.graphs.dot import line_widths
 from viz.graphs.labels import Read
 from viz.graphs.layout import columns_of
 from viz.graphs.readings import Reading, link_reading, node_reading, working
-from viz.player.looks import UNREACHED, Look, box_look, link_look
-from viz.wording import forward_line, unsolved
+from viz.steppers.looks import UNREACHED, Look, box_look, link_look
+from viz.working import forward_line, unsolved
 
 
 @dataclass

@@ -6,18 +6,18 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from autograd.files import PathLike, write_atomically
-from autograd.recording import Recording
+from autograd.support.files import PathLike, write_atomically
 from autograd.text import number
 from autograd.value import Value
+from autograd.walking.recording import Recording
 from viz.figures.escaping import shortened
 from viz.folding.levels import picture_of
 from viz.folding.picture import Picture
-from viz.player.frames import Frame, frames_of
-from viz.player.looks import LIT
-from viz.player.scene import Scene
-from viz.player.slides import slides
-from viz.wording import shorten_names
+from viz.steppers.frames import Frame, frames_of
+from viz.steppers.looks import LIT
+from viz.steppers.scene import Scene
+from viz.steppers.slides import slides
+from viz.working import shorten_names
 
 MOST_STEPS = 5000  # a frame each, unless the picture is folded into layers
 MOST_SLIDES = 500  # each holds the whole picture
@@ -117,4 +117,4 @@ class Stepper:
 
 
 def _part(name: str) -> str:
-    return files("viz.player").joinpath(name).read_text("utf-8")
+    return files("viz.steppers").joinpath(name).read_text("utf-8")

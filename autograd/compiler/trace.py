@@ -7,8 +7,8 @@ from typing import Any
 
 from autograd.errors import TraceError
 from autograd.ops import TABLE
-from autograd.scalars import as_number
-from autograd.symbolic import symbol
+from autograd.passes.symbols import symbol
+from autograd.support.scalars import as_number
 from autograd.value import Value, tracing
 
 

@@ -4,18 +4,18 @@ import re
 from base64 import b64encode
 from pathlib import Path
 
-from autograd.files import PathLike, write_atomically
-from autograd.notation import formula
-from autograd.recording import Recording
+from autograd.support.files import PathLike, write_atomically
 from autograd.text import digits_for, number
 from autograd.value import Value
+from autograd.walking.notation import formula
+from autograd.walking.recording import Recording
 from viz.figures.figure import Figure
 from viz.folding.levels import picture_of
 from viz.folding.picture import Picture
 from viz.graphs.drawing import figure_of
 from viz.graphs.labels import as_label, box_rows
-from viz.sheets.typesetting import Section, Sheet, as_latex, as_markdown
-from viz.wording import shorten_names, unsolved
+from viz.working import shorten_names, unsolved
+from viz.worksheets.typesetting import Section, Sheet, as_latex, as_markdown
 
 MOST_STEPS = 500
 

@@ -3,8 +3,8 @@
 from collections.abc import Container
 from typing import NamedTuple
 
-from autograd.recording import Recording
 from autograd.value import Value
+from autograd.walking.recording import Recording
 from viz import theme
 from viz.folding.picture import Box
 from viz.graphs.labels import Read, Row, box_rows, colour_of, link_rows

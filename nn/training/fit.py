@@ -9,8 +9,14 @@ import numpy as np
 from autograd import DomainError, Value
 from autograd.compiler.program import Program, places
 from autograd.errors import at_row
-from autograd.tables import Array
-from nn.data import (
+from autograd.support.tables import Array
+from nn.epochs import History, Run
+from nn.layers import Seed, generator, positive
+from nn.module import Module, as_list
+from nn.optimizers import SGD, Adam, Optimizer, assign
+from nn.parameters import parameters_of
+from nn.training.compiling import compile_model, row_by_row
+from nn.training.data import (
     check_probabilities,
     column_names,
     in_order,
@@ -18,15 +24,9 @@ from nn.data import (
     model_inputs,
     target_rows,
 )
-from nn.descent import Descent
-from nn.epochs import History, Run
-from nn.holdings import parameters_of
-from nn.layers import Seed, generator, positive
-from nn.module import Module, as_list
-from nn.objectives import Loss, Objective, objective
-from nn.optimizers import SGD, Adam, Optimizer, assign
-from nn.predicting import class_indices, natural_threshold
-from nn.programs import compile_model, row_by_row
+from nn.training.objective import Loss, Objective, objective
+from nn.training.predict import class_indices, natural_threshold
+from nn.training.step import Descent
 
 OPTIMIZERS = {"sgd": SGD, "adam": Adam}
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from autograd.notation import PRODUCT, local_formula
 from autograd.text import factor, number, printable
 from autograd.value import Value
+from autograd.walking.notation import PRODUCT, local_formula
 
 if TYPE_CHECKING:
-    from autograd.recording import Recording
+    from autograd.walking.recording import Recording
 
 
 @dataclass(slots=True, repr=False, eq=False)

@@ -1,0 +1,1 @@
+"""What the packages share that has no calculus in it: checking input, reports and files."""

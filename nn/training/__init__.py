@@ -1,0 +1,1 @@
+"""`fit` and `predict`: data, objective, the loop and its steps."""
