@@ -10,6 +10,8 @@ from typing import Any
 
 from autograd.support.scalars import as_number
 
+TOLERANCE = 0.02
+
 _LONGEST = 400  # characters; the smallest float written out in full has 326
 _MARKS = str.maketrans(
     dict.fromkeys("−–—‐‑‒", "-")
@@ -25,6 +27,7 @@ _DECIMAL = re.compile(
     r"(?: ?e ?(?P<e>[-+]? ?\d+)| ?\* ?(?=10 ?\^)|$))?"
     r"(?:10 ?\^ ?[({]?(?P<power>[-+]?\d+)[)}]?)?"
 )
+_BLANK = re.compile(r"[-?_ ]*|n/a|nan|<na>")
 _EXAMPLES = "write it like 0.05, -0,05, 1/4 or 2e-3"
 
 
@@ -70,6 +73,25 @@ class Answer:
             half *= 10 ** (len(tail) - len(tail.rstrip("0")))
         rounded = low <= size + half + dust and high >= size - half - dust
         return rounded or (low < size + self.unit - dust and high >= size)
+
+
+def is_right(answer: float, true: float, tolerance: float = TOLERANCE) -> bool:
+    """The one rule of marking. The 1e-12 keeps 1.02 within 2% of 1 in floating point."""
+    return abs(answer - true) <= (tolerance + 1e-12) * abs(true)
+
+
+def check_tolerance(tolerance: float) -> float:
+    """The tolerance as a float. From 1 up, it would make 0 a right answer to everything."""
+    expected = "tolerance is a fraction from 0 up to 1, such as 0.02 for 2%"
+    fraction = as_number(tolerance, expected)
+    if not 0 <= fraction < 1:
+        raise ValueError(f"{expected}, not {tolerance}")
+    return fraction
+
+
+def is_blank(typed: Any) -> bool:
+    """Whether this is how people, or pandas, leave a question unanswered."""
+    return typed is None or bool(_BLANK.fullmatch(_tidied(str(typed)[:_LONGEST])))
 
 
 def parse_answer(typed: Any) -> Answer:
