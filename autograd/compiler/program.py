@@ -23,6 +23,30 @@ def places(values: Sequence[Value], among: Sequence[Value]) -> Array:
     return np.array([place[value] for value in values])
 
 
+def strict() -> np.errstate:
+    return np.errstate(all="raise", under="ignore")
+
+
+class Batch:
+    def __init__(
+        self,
+        program: "Program",
+        tables: Sequence[Array],
+        numbers: list[Array],
+        scale: float,
+        fresh: Sequence[Array],
+    ) -> None:
+        self._program, self._tables, self._numbers = program, tables, numbers
+        self._scale, self._fresh = scale, fresh
+        self.gradient = np.zeros(len(program.parameters))
+
+    def run(self, rows: Array | None) -> float:
+        inputs = [table if rows is None else table[rows] for table in self._tables]
+        losses, gradient = self._program.run([*inputs, *self._fresh], self._numbers)
+        self.gradient[:] = self._scale * gradient
+        return float(losses[:, 0].sum())
+
+
 class Program:
     """A trace as NumPy. `wrt` is an input's name, or "p" for `parameters`, or None.
 
@@ -37,8 +61,9 @@ class Program:
         wrt: str | None = None,
         seed: float = 1.0,
         fold_biases: bool = False,
+        like: "Program | None" = None,
     ) -> None:
-        writer = Writer(trace, parameters, wrt, fold_biases)
+        writer = Writer(trace, parameters, wrt, fold_biases, like.parameters if like else ())
         self.source = writer.source(seed)
         self.parameters, self.held = writer.parameters, writer.held
         self.width, self._arrays = writer.listing.width, writer.listing.arrays
@@ -65,9 +90,29 @@ class Program:
         return [column[:, None] for column in columns]
 
     def run(
-        self, inputs: Sequence[Array], numbers: list[Array], name_rows: bool = True
+        self,
+        inputs: Sequence[Array],
+        numbers: list[Array],
+        name_rows: bool = True,
+        gradient: bool = True,
     ) -> tuple[Array, Array]:
         """The outputs for each row of the inputs, and the gradient: by row, or summed for `p`."""
+        program = self if gradient else Program(self._trace, self.parameters, like=self)
+        return program._run(inputs, numbers, name_rows)
+
+    def batch(
+        self,
+        tables: Sequence[Array],
+        numbers: list[Array],
+        size: int,
+        scale: float,
+        fresh: Sequence[Array] = (),
+    ) -> "Batch":
+        return Batch(self, tables, numbers, scale / self._seed, fresh)
+
+    def _run(
+        self, inputs: Sequence[Array], numbers: list[Array], name_rows: bool
+    ) -> tuple[Array, Array]:
         rows, summed = len(inputs[0]), self._wrt == "p"
         outputs = np.empty((rows, len(self._trace.outputs)))
         by_row = inputs[0].shape if self._wrt else 0

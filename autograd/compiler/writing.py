@@ -29,7 +29,12 @@ class Writer:
     """
 
     def __init__(
-        self, trace: Trace, parameters: Sequence[Value], wrt: str | None, fold_biases: bool
+        self,
+        trace: Trace,
+        parameters: Sequence[Value],
+        wrt: str | None,
+        fold_biases: bool,
+        order: Sequence[Value],
     ) -> None:
         self.listing, self._fold_biases = Listing(), fold_biases
         chosen = set(parameters)
@@ -44,6 +49,7 @@ class Writer:
             self._blocks[found] = Block(self.listing, code, name == wrt)
             if name in trace.inputs:
                 self._places(found, leaves[name])
+        self._places(self._leaves["p"], order)
         self._tape: list[tuple[Block, Operation]] = []
         self.listing.width += sum(map(len, trace.inputs.values()))
         for found in group(trace, self._home):
