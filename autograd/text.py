@@ -9,6 +9,7 @@ _ASCII = str.maketrans(
     {"∂": "d", "σ": "sigmoid", "−": "-", "×": "*", "·": "*", "√": "sqrt", "Σ": "sum", "…": "..."}
     | {"→": "->", "←": "<-", "′": "'", "²": "^2", "³": "^3", "φ": "pdf", "Φ": "cdf", "─": "-"}
     | {"ŷ": "y_hat", "Δ": "delta ", "δ": "delta", "ᵀ": "^T", "≈": "~", "½": "1/2", "‖": "||"}
+    | dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789"))
 )
 
 
@@ -29,7 +30,16 @@ def factor(x: float, digits: int = 4) -> str:
 
 def digits_for(x: float, digits: int, typed: int) -> int:
     """Enough to show x whole if `typed` digits hold it exactly, so that 1.0001 is not 1."""
-    return max(digits, typed) if float(f"{x:.{typed}g}") == x else digits
+    return max(digits, typed) if is_short(x, typed) else digits
+
+
+def is_short(x: float, typed: int = 7) -> bool:
+    """Whether so many digits hold x exactly, as they do a number that someone typed."""
+    return float(f"{x:.{typed}g}") == x
+
+
+def subscript(n: int) -> str:
+    return "".join("₀₁₂₃₄₅₆₇₈₉"[int(digit)] for digit in str(n))
 
 
 def check_digits(digits: int) -> int:

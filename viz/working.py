@@ -26,7 +26,7 @@ def unsolved(step: Step) -> str:
     recording = step.recording
     node, source = recording.name(step.node), recording.name(step.input)
     rule = f"{recording.partial(step.input)} += {recording.partial(step.node)} · ∂{node}/∂{source}"
-    arrivals = recording.arrivals[step.input]
+    arrivals = step.arrivals
     if len(arrivals) > 1 and step.node.inputs.count(step.input) > 1:  # x·x has two edges
         return f"{rule} (as operand {step.position + 1})"
     return rule

@@ -12,7 +12,6 @@ from autograd.explaining.paths import WIDE, Path, find_paths, wide_number
 from autograd.support.reports import Readable
 from autograd.text import Table, factor, number
 from autograd.value import Value
-from autograd.walking.notation import local_formula
 from autograd.walking.recording import Recording
 from autograd.walking.steps import Step
 
@@ -105,8 +104,7 @@ class Explanation(Readable):
         return f"{made} multiplies it by {rule}{slope}."
 
     def _rule(self, step: Step) -> str:
-        recording = self.recording
-        return local_formula(step.node, step.position, recording.name, recording.digits).text
+        return self.recording.local_formula(step.node, step.position)
 
     def _shown(self, amount: Decimal) -> str:
         return wide_number(amount, self.recording.digits)

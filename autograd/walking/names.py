@@ -1,13 +1,16 @@
 """A unique name for each node: its label, else the user's variable, else v1, v2, …"""
 
 import inspect
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 from types import FrameType
 
 from autograd.value import Value
 
 _OUR_PACKAGES = ("autograd", "nn", "viz", "contextlib", "functools")  # and those that wrap ours
+_MARIMO_CELL = re.compile(r"^_cell_[A-Za-z0-9-]+(?=_.)")  # marimo stores `_w` as `_cell_Hbol_w`
 
 
 def is_ours(frame: FrameType) -> bool:
@@ -28,28 +31,31 @@ def callers_variables() -> dict[Value, str]:
                 and variable.isidentifier()
                 and variable.strip("_0123456789")
             ):
-                held.setdefault(content, variable)
+                held.setdefault(content, _MARIMO_CELL.sub("", variable))
     return held
+
+
+def automatic_names(nodes: Sequence[Value]) -> dict[Value, str]:
+    """v1, v2, … for the nodes with no label: the operations in order, then the leaves.
+
+    Variables play no part, so each name means the same node wherever the graph is read.
+    """
+    labels = {node.label for node in nodes}
+    unlabelled = sorted((node for node in nodes if not node.label), key=lambda x: x.op is None)
+    return dict(zip(unlabelled, (name for n in count(1) if (name := f"v{n}") not in labels)))
 
 
 def unique_names(nodes: Sequence[Value], variables: dict[Value, str]) -> dict[Value, str]:
     """A name for each node. Later holders of a name in use become `name#2`, `name#3`, …"""
+    automatic = automatic_names(nodes)
     wishes = [(node, node.label) for node in nodes if node.label]
     wishes += [(node, variables[node]) for node in nodes if not node.label and node in variables]
-    taken = {wish for _, wish in wishes}
+    wishes += [(node, name) for node, name in automatic.items() if node not in variables]
+    wished, names = {wish for _, wish in wishes}, {}
     uses: Counter[str] = Counter()
-
-    def numbered(stem: str) -> str:
-        while True:
-            uses[stem] += 1
-            if (name := f"{stem}{uses[stem]}") not in taken:
-                taken.add(name)
-                return name
-
-    names = {}
     for node, wish in wishes:
-        if f"{wish}#" in uses:
-            names[node] = numbered(f"{wish}#")
-        else:
-            names[node], uses[f"{wish}#"] = wish, 1
-    return {node: names.get(node) or numbered("v") for node in nodes}
+        uses[wish] += 1
+        while uses[wish] > 1 and f"{wish}#{uses[wish]}" in wished:
+            uses[wish] += 1
+        names[node] = wish if uses[wish] == 1 else f"{wish}#{uses[wish]}"
+    return {node: names[node] for node in nodes}

@@ -1,22 +1,19 @@
-"""Formulas as a teacher writes them. Derivatives are printed by running their own rules."""
+"""Expressions as a teacher writes them, cut short where they are too long to read."""
 
 from collections.abc import Callable, Sequence
-from math import inf
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from autograd import ops
-from autograd.op import Op
-from autograd.passes.symbols import derivative, simplified, symbol
-from autograd.text import digits_for, number
+from autograd.text import digits_for, number, subscript
 from autograd.value import Value
-
-Namer = Callable[[Value], str]
+from autograd.walking.expressions import SUMS, Algebra, Expression, Part, logits, made_by, place, size
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a formula holds together
-_BINDING = {ops.add: SUM, ops.sub: SUM, ops.mul: PRODUCT, ops.div: PRODUCT, ops.bell: PRODUCT}
-_BINDING |= {ops.neg: PRODUCT, ops.power: POWER}
+DEEPEST = 60  # brackets within brackets
 _SUPERSCRIPTS = {"2": "²", "3": "³"}
-_LONGEST_LIST = 4  # terms of a sum or a dot that are written out
+_LONGEST_LIST = 4  # terms of a total or a dot that are written out
+_LINE = 80  # symbols in a formula that is read as one line
 
 
 class Term(NamedTuple):
@@ -29,110 +26,122 @@ class Term(NamedTuple):
         return f"({self.text})" if loose else self.text
 
 
-def formula(node: Value, name: Namer, digits: int = 4, in_full: bool = False) -> str:
-    """How an inner node is made from its operands: `w·x + b`, `σ(z)`, `x × 5`."""
-    assert node.op is not None
-    if in_full and node.op.variadic:
-        return _listed(node.op, node.operands, lambda x: _operand(x, name, digits), inf).text
-    return _written(node.op, node.operands, lambda x: _operand(x, name, digits)).text
+_GAP = Term("…")
 
 
-def worked_formula(node: Value, digits: int = 4) -> str:
-    """The same formula with the recorded numbers put in: `0.2 × 0.05 + 0.3`."""
-    assert node.op is not None
-    return _written(node.op, node.numbers[:-1], lambda x: _constant(x, digits)).text
+def name_term(name: str) -> Term:
+    return Term(name, SUM if any(mark in name for mark in " +−*/·^") else ATOM)
 
 
-def local_formula(node: Value, position: int, name: Namer, digits: int = 4) -> Term:
-    """The derivative of an inner node with respect to one operand: `σ(z)(1 − σ(z))`."""
-    op, operands = node.op, node.operands
-    assert op is not None
-
-    def operand(x: Any) -> Term:
-        return _operand(x, name, digits)
-
-    if op is ops.logsumexp:
-        return _written(ops.share, (operands[position], node), operand)
-    if op.variadic:
-        return operand(derivative(op, position, operands, node))  # an operand or a constant
-    symbols = {x: symbol() for x in operands if type(x) is not float}
-    terms = {stand_in: operand(x) for x, stand_in in symbols.items()}
-    result = symbol()
-    terms[result] = Term(name(node)) if op is ops.share else _written(op, operands, operand)
-
-    def show(x: Any) -> Term:
-        if type(x) is float or x.op is None:
-            return terms.get(x) or operand(x)
-        return _written(x.op, x.operands, show)
-
-    try:
-        stand_ins = [symbols.get(x, x) for x in operands]
-        return show(_unguarded(derivative(op, position, stand_ins, result)))
-    except (TypeError, ValueError):  # a custom rule that works on floats only
-        return Term(f"∂{name(node)}/∂{name(operands[position])}")
-
-
-def _unguarded(expression: Any) -> Any:
-    """Simplified, and without the power rule's guards, which matter only at 0."""
-    if not isinstance(expression, Value):
-        return float(expression)
-    if expression.op is ops.is_zero:
-        return 0.0
-    if expression.op is None:
-        return expression
-    return simplified(expression.op, *map(_unguarded, expression.operands))
-
-
-def _operand(x: Any, name: Namer, digits: int) -> Term:
-    if type(x) is float:
-        return _constant(x, digits_for(x, digits, typed=7))
-    text = name(x)
-    return Term(text, SUM if any(mark in text for mark in " +−*/·^") else ATOM)
-
-
-def _constant(x: float, digits: int) -> Term:
+def number_term(x: float, digits: int) -> Term:
     text = number(x, digits)
     return Term(text, PRODUCT if x < 0 or "e" in text else ATOM)
 
 
-def _written(op: Op, operands: Sequence[Any], show: Callable[[Any], Term]) -> Term:
-    if op.variadic:
-        return _listed(op, operands, show)
-    terms = [show(x) for x in operands]
-    first, last, binding = terms[0], terms[-1], _BINDING.get(op, ATOM)
-    if op is ops.power:
-        raised = _SUPERSCRIPTS.get(last.text) if type(operands[1]) is float else None
-        return Term(first.within(ATOM) + (raised or f"^{last.within(ATOM)}"), POWER)
-    if op is ops.mul:
-        left, right = first.within(PRODUCT), last.within(PRODUCT, leading=False)
-        adjacent = left.endswith(")") and right.startswith("(") and "/" not in left
-        sign = " × " if type(operands[1]) is float else "" if adjacent else "·"
-        return Term(left + sign + right, PRODUCT)
-    if op is ops.bell:
-        return Term(op.notation.format(first.within(ATOM)), binding)
-    if op is ops.div:
-        left = first.within(POWER if "/" in first.text else PRODUCT)
-        return Term(op.notation.format(left, last.within(POWER)), binding)
-    if binding == ATOM:
+@dataclass
+class Writer:
+    """`show` writes a Value. With `room`, lists stay whole and that many symbols are allowed."""
+
+    show: Callable[[Value], Term]
+    digits: int
+    room: int | None = None
+    in_numbers: bool = False
+
+    def write(self, part: Part) -> Term:
+        room = self.room or _LINE
+        return self._written(part, room if size(part) <= room else _LINE // 3, DEEPEST)
+
+    def _written(self, part: Part, room: int, depth: int) -> Term:
+        if isinstance(part, Value):
+            return self.show(part)
+        if not isinstance(part, Expression):
+            return number_term(part, digits_for(part, self.digits, typed=7))
+        if not depth or room < min(part.size, 3):
+            return _GAP
+
+        def each(parts: Sequence[Part]) -> list[Term]:
+            rooms = _shared_out(room - 1, parts)
+            return [self._written(x, share, depth - 1) for x, share in zip(parts, rooms)]
+
+        op, parts = part.op, part.parts
+        if op in SUMS:
+            return _sum(part, each, whole=part.size <= room or part.count <= _LONGEST_LIST)
+        if op.variadic or logits(part):
+            return self._listed(part, each, whole=bool(self.room) and part.size <= room)
+        terms = each(parts)
+        first, last = terms[0], terms[-1]
+        if op is ops.mul:
+            return self._product(first, last, parts[1])
+        if op is ops.div:
+            left = first.within(POWER if "/" in first.text else PRODUCT, leading=not self.in_numbers)
+            return Term(f"{left}/{last.within(POWER)}", PRODUCT)
+        if op is ops.power:
+            raised = None if isinstance(parts[1], Value) else _SUPERSCRIPTS.get(last.text)
+            return Term(first.within(ATOM) + (raised or f"^{last.within(ATOM)}"), POWER)
+        if op is ops.neg:
+            return Term(f"−{last.within(PRODUCT, leading=False)}", PRODUCT)
+        if op is ops.bell:
+            return Term(op.notation.format(first.within(ATOM)), PRODUCT)
+        if op is ops.share:
+            return Term(op.notation.format(first.text, last.within(PRODUCT, leading=False)))
         return Term(op.notation.format(*[term.text for term in terms]))
-    tail = last.within(SUM if op is ops.add else PRODUCT, leading=False)
-    return Term(op.notation.format(*[term.text for term in terms[:-1]], tail), binding)
+
+    def _product(self, first: Term, last: Term, multiplier: Part) -> Term:
+        left = first.within(PRODUCT, leading=not self.in_numbers)
+        right = last.within(PRODUCT, leading=False)
+        if self.in_numbers or isinstance(multiplier, float) or right[:1].isdigit():
+            return Term(f"{left} × {right}", PRODUCT)
+        adjacent = left.endswith(")") and right.startswith("(") and "/" not in left
+        return Term(left + ("" if adjacent else "·") + right, PRODUCT)
+
+    def _listed(
+        self, part: Expression, each: Callable[[Sequence[Part]], list[Term]], whole: bool
+    ) -> Term:
+        """An operation on a list, with the middle of a long one left out."""
+        op, items = part.op, logits(part) or part.parts
+        count = len(items) // 2 if op is ops.dot else len(items)
+        shown = range(count) if whole or count <= _LONGEST_LIST else (0, count - 1)
+        if op is ops.dot:
+            *both, bias = each([*[items[i + k] for i in shown for k in (0, count)], items[-1]])
+            pairs = zip(both[::2], both[1::2], shown)
+            terms = [self._product(w, x, items[count + i]) for w, x, i in pairs]
+        else:
+            terms = each([items[i] for i in shown])
+        if len(shown) < count:
+            terms.insert(1, _GAP)
+        if op is ops.dot and not (terms and isinstance(items[-1], float) and items[-1] == 0):
+            terms.append(bias)
+        if op in (ops.dot, ops.total):
+            return Term(" + ".join(t.within(SUM, leading=i == 0) for i, t in enumerate(terms)), SUM)
+        listed = ", ".join(term.text for term in terms)
+        if op is ops.share:
+            return Term(f"softmax({listed}){subscript(place(part.first, items))}")
+        return Term(op.notation.format(listed))
 
 
-def _listed(
-    op: Op, operands: Sequence[Any], show: Callable[[Any], Term], longest: float = _LONGEST_LIST
-) -> Term:
-    """A variadic operation, with the middle of a long list left out."""
-    count = len(operands) // 2 if op is ops.dot else len(operands)
-    shown = range(count) if count <= longest else (0, count - 1)
-    if op is ops.dot:
-        terms = [_written(ops.mul, (operands[i], operands[count + i]), show) for i in shown]
-    else:
-        terms = [show(operands[i]) for i in shown]
-    if count > longest:
-        terms.insert(1, Term("…"))
-    if op is ops.dot and (not terms or type(operands[-1]) is not float or operands[-1] != 0):
-        terms.append(show(operands[-1]))
-    if op in (ops.dot, ops.total):
-        return Term(" + ".join(t.within(SUM, leading=i == 0) for i, t in enumerate(terms)), SUM)
-    return Term(op.notation.format(", ".join(term.text for term in terms)))
+def _sum(part: Expression, each: Callable[[Sequence[Part]], list[Term]], whole: bool) -> Term:
+    """a + b − c + …, without recursion, for `sum()` makes chains of any length."""
+    links = [part]
+    while whole and (earlier := made_by(links[-1].parts[0], *SUMS)):
+        links.append(earlier)
+    links.reverse()
+    first, *rest = each([part.first, *[link.parts[1] for link in links]])
+    text = [first.text if whole else f"{first.text} + …"]
+    for link, term in zip(links, rest):
+        sign, binding = ("+", SUM) if link.op is ops.add else ("−", PRODUCT)
+        text.append(f"{sign} {term.within(binding, leading=False)}")
+    return Term(" ".join(text), SUM)
+
+
+def _shared_out(room: int, parts: Sequence[Part]) -> list[int]:
+    """Short parts get all the room that they need, and long ones share what is left."""
+    shares = [size(x) for x in parts]
+    for done, i in enumerate(sorted(range(len(parts)), key=shares.__getitem__)):
+        shares[i] = min(shares[i], room // (len(parts) - done))
+        room -= shares[i]
+    return shares
+
+
+def formula(node: Value, name: Callable[[Value], str], digits: int, in_full: bool) -> str:
+    writer = Writer(lambda x: name_term(name(x)), digits, 10**9 if in_full else None)
+    return writer.write(Algebra().of([node])).text

@@ -1,61 +1,60 @@
-"""One edge of a backward pass, and how it is written on the board."""
+"""One edge of a pass, and how it is written on the board."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from autograd.text import factor, number, printable
 from autograd.value import Value
-from autograd.walking.notation import PRODUCT, local_formula
-
-if TYPE_CHECKING:
-    from autograd.walking.recording import Recording
+from autograd.walking.graph import Graph
+from autograd.walking.notation import PRODUCT
 
 
 @dataclass(slots=True, repr=False, eq=False)
 class Step:
-    """The edge from `input` into `node`, where it is operand number `position`.
+    """The edge from `input` into `node`, which is number `position` of the node's.
 
-    `contribution` is `upstream` × `local`, and `total` is the input's running sum with it added.
-    Behind a flat region the contribution is 0 even if `local` is undefined, which is nan.
+    It carries the derivative `upstream` from `source` to `target`. `contribution` is `upstream` ×
+    `local`, and `total` is the target's running sum with it added. A step is `cut` if no
+    derivative reaches its source: then it contributes 0 even if `local` is undefined, or nan.
     """
 
-    recording: Recording
+    recording: Graph
     index: int
+    arrivals: list[Step]  # all the steps that add to the same sum
+    rank: int  # this one's place among them
     node: Value
     position: int
+    input: Value
     upstream: float
     local: float
     contribution: float
     total: float
+    cut: bool
 
     @property
-    def input(self) -> Value:
-        operand: Value = self.node.operands[self.position]
-        return operand
+    def source(self) -> Value:
+        return self.input if self.recording.forward else self.node
+
+    @property
+    def target(self) -> Value:
+        return self.node if self.recording.forward else self.input
 
     @property
     def final(self) -> bool:
-        """Whether nothing more will be added to the input's gradient."""
-        return self.recording.arrivals[self.input][-1] is self
-
-    @property
-    def cut(self) -> bool:
-        """Whether a flat region nearer the result stops all gradient from reaching this edge."""
-        return self.node not in self.recording.flow.grads
+        """Whether nothing more will be added to the target's derivative."""
+        return self.arrivals[-1] is self
 
     @property
     def local_formula(self) -> str:
         """The local derivative in symbols, bracketed for use as a factor."""
-        term = local_formula(self.node, self.position, self.recording.name, self.recording.digits)
-        return term.within(PRODUCT, leading=False)
+        return self.recording.local_term(self.node, self.position).within(PRODUCT, leading=False)
 
     @property
     def in_symbols(self) -> str:
         """`∂L/∂z += ∂L/∂ŷ · σ(z)(1 − σ(z))`"""
         partial = self.recording.partial
-        return f"{partial(self.input)} += {partial(self.node)} · {self.local_formula}"
+        return f"{partial(self.target)} += {partial(self.source)} · {self.local_formula}"
 
     @property
     def in_numbers(self) -> str:
@@ -65,23 +64,23 @@ class Step:
 
     @property
     def running_sum(self) -> str:
-        """The sum building up, for an input that is used more than once; else empty."""
-        arrivals, digits = self.recording.arrivals[self.input], self.recording.digits
-        if len(arrivals) == 1:
+        """The sum building up, for a target with more than one contribution; else empty."""
+        if len(self.arrivals) == 1:
             return ""
-        before = self.recording.arrived(self.input, self.index)
+        digits = self.recording.digits
         amount = number(self.total, digits)
-        if before:
-            earlier = number(arrivals[before - 1].total, digits)
+        if self.rank:
+            earlier = number(self.arrivals[self.rank - 1].total, digits)
             amount = f"{earlier} + {factor(self.contribution, digits)} = {amount}"
         state = ", complete" if self.final else " so far"
-        count = f"{before + 1} of {len(arrivals)} contributions"
-        return f"{self.recording.partial(self.input)} = {amount}{state} ({count})"
+        count = f"{self.rank + 1} of {len(self.arrivals)} contributions"
+        return f"{self.recording.partial(self.target)} = {amount}{state} ({count})"
 
     def lines(self) -> list[str]:
         """The chain rule for this edge, then the running sum if there is one."""
         amount = number(self.contribution, self.recording.digits)
-        note = " (a flat region cuts this path)" if self.cut else ""
+        blocked = self.cut and not self.recording.forward
+        note = " (a flat region cuts this path)" if blocked else ""
         rule = f"{self.in_symbols} = {self.in_numbers} = {amount}{note}"
         return [rule, self.running_sum] if self.running_sum else [rule]
 
@@ -94,5 +93,6 @@ class Step:
     def __hash__(self) -> int:
         return hash(self._identity())
 
-    def _identity(self) -> tuple[Value, Value, int]:
-        return self.recording.root, self.node, self.position
+    def _identity(self) -> tuple[object, ...]:
+        graph = self.recording
+        return graph.root, graph.seed, graph.level, self.node, self.position

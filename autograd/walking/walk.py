@@ -1,4 +1,4 @@
-"""Stepping through a backward pass, one edge at a time."""
+"""Stepping through a backward or a forward-mode pass, one edge at a time."""
 
 import sys
 from collections.abc import Iterator
@@ -12,11 +12,18 @@ from autograd.walking.steps import Step
 class Walk:
     """The backward pass of a Value, paused before its first step.
 
-    `position` counts the steps taken. No `.grad` is written.
+    At `level="named"` it steps between the leaves and the named nodes only. With `forward_from=x`
+    it carries ∂node/∂x the other way. `position` counts the steps taken. No `.grad` is written.
     """
 
-    def __init__(self, root: Value, digits: int = 4) -> None:
-        self.recording = Recording(root, digits)
+    def __init__(
+        self,
+        root: Value,
+        digits: int = 4,
+        level: str = "op",
+        forward_from: Value | str | None = None,
+    ) -> None:
+        self.recording = Recording(root, digits, level, forward_from=forward_from)
         self.steps = self.recording.steps
         self.recording.names  # noqa: B018 - fixed now, so a later relabelling cannot confuse a walk
         self.position = 0
@@ -33,7 +40,8 @@ class Walk:
     def step(self) -> Step | None:
         """Take the next step and return it. Past the end, stay there and return None."""
         if self.done:
-            _tell_repl("The backward pass is complete. See .table(), or .reset() to start again.")
+            kind = "forward-mode" if self.recording.forward else "backward"
+            _tell_repl(f"The {kind} pass is complete. See .table(), or .reset() to start again.")
             return None
         self.position += 1
         return self.current
@@ -57,9 +65,8 @@ class Walk:
     def grad(self, node: Value | str) -> float | None:
         """The node's running sum, or None while nothing has reached it."""
         node = self.recording.find(node)
-        if node is self.recording.root:
-            return 1.0
-        arrivals = self.recording.arrivals[node]
+        if not (arrivals := self.recording.arrivals[node]):  # known from the start
+            return self.recording.grad(node)
         taken = self.recording.arrived(node, self.position)
         return arrivals[taken - 1].total if taken else None
 
@@ -81,9 +88,11 @@ class Walk:
         return iter(self.steps)
 
     def __repr__(self) -> str:
-        root = self.recording.root
-        state = f"Walk of {self.recording.name(root)}: {self.position} of {len(self)} steps taken"
-        seed = f", starting from {self.recording.partial(root)} = 1"
+        recording = self.recording
+        kind = "Forward-mode walk" if recording.forward else "Walk"
+        taken = f"{self.position} of {len(self)} steps taken"
+        state = f"{kind} of {recording.name(recording.root)}: {taken}"
+        seed = f", starting from {recording.partial(recording.seed)} = 1"
         return printable(state if self.position else state + seed)
 
 
