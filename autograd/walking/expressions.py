@@ -45,7 +45,9 @@ class Unwritten(Op):
     def __init__(self, of: Op, position: int) -> None:
         count = len(of.derivatives)
         name = f"{of.name}′" if count == 1 else f"∂{position + 1}{of.name}"
-        notation = name.replace("{", "{{").replace("}", "}}") + of.notation[of.notation.rfind("(") :]
+        notation = (
+            name.replace("{", "{{").replace("}", "}}") + of.notation[of.notation.rfind("(") :]
+        )
         super().__init__(name, notation, of.derivatives[position])
 
 

@@ -7,7 +7,16 @@ from typing import NamedTuple
 from autograd import ops
 from autograd.text import digits_for, number, subscript
 from autograd.value import Value
-from autograd.walking.expressions import SUMS, Algebra, Expression, Part, logits, made_by, place, size
+from autograd.walking.expressions import (
+    SUMS,
+    Algebra,
+    Expression,
+    Part,
+    logits,
+    made_by,
+    place,
+    size,
+)
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a formula holds together
 DEEPEST = 60  # brackets within brackets
@@ -73,7 +82,9 @@ class Writer:
         if op is ops.mul:
             return self._product(first, last, parts[1])
         if op is ops.div:
-            left = first.within(POWER if "/" in first.text else PRODUCT, leading=not self.in_numbers)
+            left = first.within(
+                POWER if "/" in first.text else PRODUCT, leading=not self.in_numbers
+            )
             return Term(f"{left}/{last.within(POWER)}", PRODUCT)
         if op is ops.power:
             raised = None if isinstance(parts[1], Value) else _SUPERSCRIPTS.get(last.text)
