@@ -1,0 +1,1 @@
+"""Models beyond the MLP, each written three times: in Values, in PyTorch and in JAX."""
