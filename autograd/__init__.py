@@ -1,24 +1,39 @@
-"""A scalar autograd engine. To see how it works, read `ops.py` and then `value.py`."""
+"""A scalar autograd engine. To see how it works, read `value.py` and `ops.py`."""
 
 from typing import TYPE_CHECKING
 
 from autograd import text
 from autograd.custom import custom_op
 from autograd.errors import DomainError, StaleGraphError, TraceError
-from autograd.functions import dot, leaky_relu, logsumexp, mean, softmax, total
+from autograd.functions import (
+    dot,
+    leaky_relu,
+    logsumexp,
+    maximum,
+    mean,
+    minimum,
+    softmax,
+    take,
+    total,
+    where,
+)
 from autograd.higher import grad, hessian
 from autograd.ops import (
     arctan,
     cos,
+    cosh,
     detach,
+    erf,
     exp,
     gelu,
     log,
-    maximum,
-    minimum,
+    log1p,
+    log2,
+    log10,
     relu,
     sigmoid,
     sin,
+    sinh,
     softplus,
     sqrt,
     step,
@@ -50,9 +65,11 @@ __all__ = [
     "arctan",
     "compile",
     "cos",
+    "cosh",
     "custom_op",
     "detach",
     "dot",
+    "erf",
     "exp",
     "explain",
     "gelu",
@@ -62,6 +79,9 @@ __all__ = [
     "hessian",
     "leaky_relu",
     "log",
+    "log1p",
+    "log2",
+    "log10",
     "logsumexp",
     "maximum",
     "mean",
@@ -69,12 +89,15 @@ __all__ = [
     "relu",
     "sigmoid",
     "sin",
+    "sinh",
     "softmax",
     "softplus",
     "sqrt",
     "step",
+    "take",
     "tan",
     "tanh",
     "text",
     "total",
+    "where",
 ]

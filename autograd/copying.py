@@ -8,7 +8,7 @@ import threading
 import weakref
 from typing import Any
 
-from autograd.value import Value
+from autograd.op import serials
 
 _thread = threading.local()
 
@@ -17,14 +17,14 @@ class _Progress:
     """What the current copy has been handed. It lives as long as the copier's memo holds it."""
 
     def __init__(self) -> None:
-        self.listed: set[Value] = set()
-        self.copied: set[Value] = set()
+        self.listed: set[Any] = set()
+        self.copied: set[Any] = set()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return tuple, ()
 
 
-def reduce_value(node: Value) -> tuple[Any, ...]:
+def reduce_value(node: Any) -> tuple[Any, ...]:
     progress = _thread.progress() if hasattr(_thread, "progress") else None
     if progress is None or node in progress.copied:  # one copier never asks twice
         progress = _Progress()
@@ -41,8 +41,13 @@ def reduce_value(node: Value) -> tuple[Any, ...]:
     return _rebuild, (first, type(node), *fields), getattr(node, "__dict__", None)
 
 
-def _rebuild(_first: Any, kind: type[Value], data: float, *fields: Any) -> Value:
+def _rebuild(_first: Any, kind: Any, data: float, *fields: Any) -> Any:
+    """Pickles name this function, so its place and its arguments stay as they are."""
     node = kind.__new__(kind)
-    Value.__init__(node, data)  # a fresh serial, later than those of its operands
-    node.op, node.operands, node.numbers, node.grad, node.label, node.role = fields
+    node._data, node.serial = data, next(serials)  # later than those of its operands
+    node.op, operands, numbers, node.grad, node.label, node.role = fields
+    node.left = node.right = node.a = node.b = node.y = None
+    if node.op:
+        node.left, node.right = node.op.packed(operands)
+        (node.a, node.b), node.y = node.op.packed(numbers[:-1]), numbers[-1]
     return node

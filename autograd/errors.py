@@ -8,6 +8,10 @@ class DomainError(ValueError):
     """An operation has no finite real result, or no finite gradient."""
 
 
+class BadIndexError(DomainError, IndexError):
+    """An index is out of range, or is not a whole number."""
+
+
 class TraceError(ValueError):
     """A function does something that `compile` cannot record."""
 
@@ -22,4 +26,4 @@ def at_row(row: int | None) -> Iterator[None]:
     try:
         yield
     except DomainError as error:
-        raise (error if row is None else DomainError(f"row {row}: {error}")) from None
+        raise (error if row is None else type(error)(f"row {row}: {error}")) from None

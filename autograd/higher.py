@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from autograd import ops
 from autograd.errors import StaleGraphError
-from autograd.passes.flow import between, flow
-from autograd.passes.symbols import simplify
-from autograd.value import Value, tracing
-from autograd.walking.recording import check_result
+from autograd.passes.flow import between, chain_rule, flow
+from autograd.passes.symbols import derivative, has_number, simplified, simplify
+from autograd.support.scalars import described, is_row
+from autograd.value import Value
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -21,21 +22,10 @@ def grad(result: Value, inputs: Iterable[Value]) -> list[Value]:
     wanted = checked_values(inputs)
     graph = check_result(result).graph()
     nodes = between(wanted, graph)
-    symbolic = tracing.get()
-    if not symbolic:
+    if has_number(result):
         _check_fresh(graph)
         flow(nodes)  # raises just as `backward` would, naming the operation at fault
-    parts: dict[Value, list[Any]] = {node: [] for node in nodes}
-    parts[result].append(1.0)
-    grads: dict[Value, Any] = {}
-    for node in reversed(nodes):
-        if not parts[node]:
-            continue
-        upstream = parts[node][0] if len(parts[node]) == 1 else ops.total(*parts[node])
-        grads[node] = upstream
-        for x, local in _slopes(node, parts):
-            if symbolic or not (node.op and node.op.flat) or local != 0:
-                parts[x].append(_times(upstream, local))
+    grads = chain_rule(nodes, partial(_slopes, wanted=set(nodes)), _add)
     return [_own_node(grads.get(x, 0.0), result) for x in wanted]
 
 
@@ -50,45 +40,54 @@ def hessian(result: Value, inputs: Iterable[Value]) -> NDArray[Any]:
 
 
 def checked_values(inputs: Iterable[Value]) -> list[Value]:
-    if not isinstance(inputs, Iterable):
-        raise TypeError("the inputs are a list of Values, as in grad(L, [w])")
+    if not is_row(inputs) and not isinstance(inputs, Set):
+        found = described(inputs)
+        raise TypeError(f"the inputs are a list of Values, as in grad(L, [w]), not {found}")
     wanted = list(inputs)
     for x in wanted:
         if not isinstance(x, Value):
-            raise TypeError(f"only a Value has a gradient, not {type(x).__name__} {x!r}")
+            raise TypeError(f"only a Value has a gradient, not {described(x)}")
     return wanted
+
+
+def check_result(root: object) -> Value:
+    """The one Value to differentiate."""
+    if isinstance(root, Value):
+        return root
+    advice = ": pick one, or add them with total()" if isinstance(root, (list, tuple)) else ""
+    raise TypeError(f"expected one Value, such as a loss, not {described(root)}{advice}")
 
 
 def _check_fresh(nodes: Iterable[Value]) -> None:
     """The gradient's graph is built on today's numbers, so they must be the recorded ones."""
     for node in nodes:
         for x, recorded in zip((*node.operands, node), node.numbers):
-            if type(x) is not float and x._data != recorded:
+            if isinstance(x, Value) and x.data != recorded:
                 raise StaleGraphError(
                     f"this graph is stale: {x.label or 'a Value'} was {recorded} when it was "
                     f"recorded and is {x.data} now. Compute the result again"
                 )
 
 
-def _slopes(node: Value, wanted: dict[Value, Any]) -> list[tuple[Value, Any]]:
-    """Each wanted operand with its local derivative, from the rules run on Values."""
+def _slopes(node: Value, wanted: set[Value]) -> Any:
+    """The local derivative at each wanted position, from the rules run on Values."""
     op, operands = node.op, node.operands
-    if op is None:
-        return []
+    assert op is not None
     if op.variadic:
-        return [(x, s) for x, s in zip(operands, op.derivatives[0](operands, node)) if x in wanted]
+        return op.slopes(operands, node)
     atoms = {node, *operands}
-    return [
-        (x, simplify(rule(*operands, node), atoms))
-        for x, rule in zip(operands, op.derivatives)
+    return {
+        position: simplify(derivative(op, position, operands, node), atoms)
+        for position, x in node.edges
         if x in wanted
-    ]
+    }
 
 
-def _times(upstream: Any, local: Any) -> Any:
-    if type(local) is float and local == 1:
-        return upstream
-    return local if type(upstream) is float and upstream == 1 else upstream * local
+def _add(so_far: Any, upstream: Any, local: Any, _node: Value) -> Any:
+    """so_far + upstream × local, with no node for a factor of 1 or a term of 0."""
+    if isinstance(local, Value) or local != 1:
+        upstream = upstream * local if isinstance(upstream, Value) or upstream != 1 else local
+    return simplified(ops.add, so_far, upstream)
 
 
 def _own_node(gradient: Any, result: Value) -> Value:

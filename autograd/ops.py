@@ -12,8 +12,10 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from autograd.errors import TraceError
-from autograd.op import Op
+from autograd.errors import BadIndexError
+from autograd.op import TABLE, Op
+
+__all__ = ["TABLE"]
 
 # fmt: off
 
@@ -28,24 +30,34 @@ div = Op("div", "{0}/{1}", operator.truediv, lambda a, b, y: 1 / b, lambda a, b,
          array="{0} / {1}")
 neg = Op("neg", "−{0}", operator.neg, lambda x, y: -1.0, array="-{0}")
 power = Op("pow", "{0}^{1}", math.pow,
-           lambda a, b, y: b * a ** (b - 1 + _both_zero(b, a)),
-           lambda a, b, y: y * log(a + _both_zero(a, y)),
+           lambda a, b, y: b * a ** (b - 1), lambda a, b, y: y * log(a),
+           level=lambda a, b: ((a == 0) & (b == 0), (a == 0) & (b > 0)),  # a⁰ and 0ᵇ are constant
            array="{0} ** {1}")
 
 # Smooth functions
 exp = Op("exp", "exp({0})", math.exp, lambda x, y: y, array="np.exp({0})")
 log: Op = Op("log", "ln({0})", math.log, lambda x, y: 1 / x, array="np.log({0})")
-sqrt = Op("sqrt", "√({0})", math.sqrt, lambda x, y: 1 / (2 * y), array="np.sqrt({0})")
+log2 = Op("log2", "log₂({0})", math.log2, lambda x, y: 1 / (x * math.log(2)), array="np.log2({0})")
+log10 = Op("log10", "log₁₀({0})", math.log10, lambda x, y: 1 / (x * math.log(10)),
+           array="np.log10({0})")
+log1p = Op("log1p", "log1p({0})", math.log1p, lambda x, y: 1 / (1 + x), array="np.log1p({0})")
+sqrt = Op("sqrt", "√({0})", math.sqrt, lambda x, y: 1 / (2 * y), array="np.sqrt({0})",
+          remedy="For a norm squared, sum the squares; otherwise add 1e-12 under the root")
 sin: Op = Op("sin", "sin({0})", math.sin, lambda x, y: cos(x), array="np.sin({0})")
 cos: Op = Op("cos", "cos({0})", math.cos, lambda x, y: -sin(x), array="np.cos({0})")
 tan = Op("tan", "tan({0})", math.tan, lambda x, y: 1 + y**2, array="np.tan({0})")
 arctan = Op("arctan", "arctan({0})", math.atan, lambda x, y: bell(x), array="np.arctan({0})")
+sinh: Op = Op("sinh", "sinh({0})", math.sinh, lambda x, y: cosh(x), array="np.sinh({0})")
+cosh: Op = Op("cosh", "cosh({0})", math.cosh, lambda x, y: sinh(x), array="np.cosh({0})")
+erf = Op("erf", "erf({0})", math.erf, lambda x, y: 2 / math.sqrt(math.pi) * gauss(x),
+         array="erf({0})")
 
-# Activations. Their values are arranged so that exp never overflows.
-tanh = Op("tanh", "tanh({0})", math.tanh, lambda x, y: 1 - y**2, array="np.tanh({0})")
-sigmoid = Op("sigmoid", "σ({0})", lambda x: 1 / (1 + math.exp(-x)) if x > -709.78 else 0.0,
-             lambda x, y: y * (1 - y),
-             array="1 / (1 + np.exp(-{0}))")
+# Activations. Their values are arranged so that exp never overflows. Books write the first two
+# slopes as 1 − y² and y(1 − y), which are the same but lose their digits as y nears 1.
+tanh: Op = Op("tanh", "tanh({0})", math.tanh, lambda x, y: sech(x) ** 2, array="np.tanh({0})")
+sigmoid: Op = Op("sigmoid", "σ({0})", lambda x: 1 / (1 + math.exp(-x)) if x > -709.78 else 0.0,
+                 lambda x, y: y * sigmoid(-x),
+                 array="1 / (1 + np.exp(-{0}))")
 softplus = Op("softplus", "softplus({0})", lambda x: max(x, 0.0) + math.log1p(math.exp(-abs(x))),
               lambda x, y: sigmoid(x),
               array="np.maximum({0}, 0) + np.log1p(np.exp(-np.abs({0})))")
@@ -60,25 +72,31 @@ leaky_relu = Op("leaky_relu", "leaky_relu({0}, {1})", lambda x, slope: x if x > 
                 lambda x, slope, y: minimum(x, 0),
                 array="np.maximum({0}, 0) + {1} * np.minimum({0}, 0)")
 absolute = Op("abs", "|{0}|", abs, lambda x, y: sign(x), array="np.abs({0})")
-maximum = Op("maximum", "max({0}, {1})", max,
-             lambda a, b, y: (1 + sign(a - b)) / 2, lambda a, b, y: (1 + sign(b - a)) / 2,
-             array="np.maximum({0}, {1})", flat=True)
-minimum: Op = Op("minimum", "min({0}, {1})", min,
-                 lambda a, b, y: (1 + sign(b - a)) / 2, lambda a, b, y: (1 + sign(a - b)) / 2,
-                 array="np.minimum({0}, {1})", flat=True)
+maximum: Op = Op("maximum", "max({0})", max, lambda xs, y: _split_among_equal(xs, y),
+                 flat=True, variadic=True)
+minimum: Op = Op("minimum", "min({0})", min, lambda xs, y: _split_among_equal(xs, y),
+                 flat=True, variadic=True)
 step: Op = Op("step", "step({0})", lambda x: 1.0 if x > 0 else 0.0, lambda x, y: 0.0,
               array="np.sign(np.maximum({0}, 0))", flat=True)
 detach = Op("detach", "detach({0})", float, lambda x, y: 0.0, array="{0}", flat=True)
 
-# Any number of operands, in one node. Those of dot are the weights, the inputs, then the bias.
+# Choices. Of take's operands, the first is an index into the rest.
+where = Op("where", "where({0}, {1}, {2})", lambda c, a, b: a if c else b,
+           lambda c, a, b, y: 0.0, lambda c, a, b, y: unequal(c, 0), lambda c, a, b, y: equal(c, 0),
+           array="np.where({0}, {1}, {2})", flat=True)
+take = Op("take", "take({0})", lambda xs: xs[1 + place(xs[0], len(xs) - 1)],
+          lambda xs, y: [0.0, *[equal(xs[0], i) for i in range(len(xs) - 1)]],
+          flat=True, variadic=True)
+
+# Sums of any number of operands, in one node
 total = Op("total", "Σ({0})", sum, lambda xs, y: [1.0] * len(xs), variadic=True)
 mean = Op("mean", "mean({0})", lambda xs: sum(xs) / len(xs),
           lambda xs, y: [1 / len(xs)] * len(xs), variadic=True)
-dot = Op("dot", "Σ w·x + b", lambda xs: sum(map(operator.mul, xs, xs[len(xs) // 2 : -1]), xs[-1]),
-         lambda xs, y: xs[(n := len(xs) // 2) : -1] + xs[:n] + (1.0,), variadic=True)
+dot = Op("dot", "Σ w·x + b", lambda xs: _dot(*split_dot(xs)),
+         lambda xs, y: _dot_slopes(*split_dot(xs)), variadic=True)
 logsumexp: Op = Op("logsumexp", "logsumexp({0})",
                    lambda xs: (top := max(xs)) + math.log(sum([math.exp(x - top) for x in xs])),
-                   lambda xs, y: softmax(xs), variadic=True)
+                   lambda xs, y: _softmax(xs), variadic=True)
 
 # One output of a softmax, from its logit and the logsumexp of all the logits.
 share = Op("softmax", "exp({0} − {1})", lambda z, normaliser: math.exp(z - normaliser),
@@ -88,8 +106,11 @@ share = Op("softmax", "exp({0} − {1})", lambda z, normaliser: math.exp(z - nor
 # Helpers for the rules above
 sign: Op = Op("sign", "sign({0})", lambda x: float((x > 0) - (x < 0)), lambda x, y: 0.0,
               array="np.sign({0})", flat=True)
-is_zero = Op("is_zero", "[{0} = 0]", lambda x: float(abs(x) == 0), lambda x, y: 0.0,
-             array="1 - np.abs(np.sign({0}))", flat=True)
+sech: Op = Op("sech", "sech({0})", lambda x: 1 / math.cosh(x) if abs(x) < 710 else 0.0,
+          lambda x, y: -y * tanh(x),
+          array="1 / np.cosh({0})")
+gauss: Op = Op("gauss", "exp(−{0}²)", lambda x: math.exp(-x * x), lambda x, y: -2 * (x * y),
+           array="np.exp(-{0} ** 2)")
 bell: Op = Op("bell", "1/(1 + {0}²)", lambda x: 1 / (1 + x * x), lambda x, y: -2 * (x * y) * y,
               array="1 / (1 + {0} ** 2)")
 normal_pdf: Op = Op("normal_pdf", "φ({0})", lambda x: math.exp(-x * x / 2) / math.sqrt(2 * math.pi),
@@ -98,35 +119,58 @@ normal_pdf: Op = Op("normal_pdf", "φ({0})", lambda x: math.exp(-x * x / 2) / ma
 normal_cdf: Op = Op("normal_cdf", "Φ({0})", lambda x: math.erfc(-x / math.sqrt(2)) / 2,
                     lambda x, y: normal_pdf(x),
                     array="erfc(-{0} / np.sqrt(2)) / 2")
-peak = Op("peak", "max({0})", max, lambda xs, y: [0.0] * len(xs), flat=True, variadic=True)
+
+# What rounding takes from 1 − σ(x). It is 0 on paper, but all that is left once σ(x) rounds to 1.
+residue = Op("residue", "ε({0})", lambda x: sigmoid(-x) - (1 - sigmoid(x)), lambda x, y: 0.0,
+             flat=True)
+
+# Comparisons, as 1 or 0
+_NO_SLOPE = (lambda a, b, y: 0.0,) * 2
+less = Op("less", "[{0} < {1}]", lambda a, b: 1.0 * (a < b), *_NO_SLOPE,
+          array="1.0 * ({0} < {1})", flat=True)
+at_most = Op("at_most", "[{0} ≤ {1}]", lambda a, b: 1.0 * (a <= b), *_NO_SLOPE,
+             array="1.0 * ({0} <= {1})", flat=True)
+equal: Op = Op("equal", "[{0} = {1}]", lambda a, b: 1.0 * (a == b), *_NO_SLOPE,
+           array="1.0 * ({0} == {1})", flat=True)
+unequal: Op = Op("unequal", "[{0} ≠ {1}]", lambda a, b: 1.0 * (a != b), *_NO_SLOPE,
+             array="1.0 * ({0} != {1})", flat=True)
 
 # fmt: on
 
-TABLE = {op.name: op for op in list(globals().values()) if isinstance(op, Op)}
+TABLE.update({op.name: op for op in list(globals().values()) if isinstance(op, Op)})
 
 
-def softmax(xs: Sequence[Any]) -> list[Any]:
-    """exp(x − logsumexp(xs)) for each x: n + 1 nodes, where a full Jacobian needs n² edges."""
-    xs, normaliser = normalised(xs)
-    return [share(x, normaliser) for x in xs]
+def split_dot(operands: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any], Any]:
+    """The weights, the inputs and the bias, which a dot has as one list in that order."""
+    size = len(operands) // 2
+    return operands[:size], operands[size:-1], operands[-1]
 
 
-def normalised(xs: Sequence[Any]) -> tuple[list[Any], Any]:
-    """Logits with their logsumexp. Shifting them all alike changes no probability, and keeps the
-    digits that huge ones would round away. Ordinary ones are left alone, for a simpler graph."""
-    try:
-        top = max(getattr(x, "data", x) for x in xs)
-    except TraceError:
-        shift = peak(*xs)
-        xs = [x - shift for x in xs]
-        return xs, log(total(*map(exp, xs)))
-    xs = [x - top for x in xs] if abs(top) > 1000 else list(xs)
-    return xs, logsumexp(*xs)
+def _dot(ws: Sequence[Any], xs: Sequence[Any], bias: Any) -> Any:
+    return sum(map(operator.mul, ws, xs), bias)
 
 
-def _both_zero(a: Any, b: Any) -> Any:
-    """1 or 0. It steers the power rule past 0 × ∞ at 0⁰ and 0ᵇ, where the slope is simply 0."""
-    try:
-        return a == 0 and b == 0
-    except TraceError:
-        return is_zero(a) * is_zero(b)
+def _dot_slopes(ws: Sequence[Any], xs: Sequence[Any], _bias: Any) -> Sequence[Any]:
+    """A weight's slope is its input, an input's is its weight, and the bias's is 1."""
+    return (*xs, *ws, 1.0)
+
+
+def _softmax(xs: Sequence[Any]) -> list[Any]:
+    top = detach(maximum(*xs))  # shifting all alike changes no share, and exp cannot overflow
+    powers = [exp(x - top) for x in xs]
+    whole = total(*powers)
+    return [power / whole for power in powers]
+
+
+def _split_among_equal(xs: Sequence[Any], y: Any) -> list[Any]:
+    """The operand that became the result has slope 1. Those that tie for it split that evenly."""
+    winners = [equal(x, y) for x in xs]
+    count = total(*winners)
+    return [winner / count for winner in winners]
+
+
+def place(index: float, size: int) -> int:
+    """The index as an int, if a table of that size has such an entry."""
+    if not (0 <= index < size and index == int(index)):
+        raise BadIndexError(f"take needs a whole number from 0 to {size - 1}, not {index:.12g}")
+    return int(index)

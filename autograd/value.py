@@ -1,107 +1,40 @@
-"""`Value`: a number that remembers how it was computed, and can run the chain rule in reverse."""
+"""`Value`: a number that remembers how it was computed, and can run the chain rule in reverse.
+
+The lesson is the first three parts: the node, the forward pass and the backward pass.
+"""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Sequence
-from contextvars import ContextVar
-from itertools import count
-from math import isfinite
-from typing import Any, Literal
+from math import isfinite, nan
+from operator import attrgetter
+from typing import Any, Literal, TypeAlias
 
 from autograd import ops
-from autograd.errors import TraceError
-from autograd.op import UNDEFINED, Node, Op
-from autograd.support.scalars import as_number, is_number
+from autograd.copying import reduce_value
+from autograd.op import UNDEFINED, Node, Op, serials
+from autograd.passes.flow import store_gradients
+from autograd.support.scalars import NotANumberError, as_number, is_number, micrograd_name
 
-tracing = ContextVar("tracing", default=False)  # true while `compile` runs a function on symbols
-_next_serial = count().__next__
-_allocate = object.__new__
-
-# The gradient of a node that nothing has flowed into. It is told by identity from a sum that
-# happens to be 0, because only the first may hide an infinite slope further on.
-_UNREACHED = float("0")
-
-
-def record(op: Op, operands: Sequence[Any]) -> Value:
-    """Apply an operation and return the new node. This is the whole forward pass."""
-    operands = tuple([x if type(x) is Value else _operand(op, x) for x in operands])
-    numbers = [x if type(x) is float else x._data for x in operands]
-    result = None if None in numbers else op.evaluate(numbers, operands)
-    return new_node(result, op, operands, (*numbers, result))
-
-
-def _operand(op: Op, x: Any) -> Any:
-    return x if (type(x) is float and isfinite(x)) or isinstance(x, Value) else op.constant(x)
-
-
-def new_node(data: Any, op: Op | None, operands: tuple[Any, ...], numbers: Any) -> Value:
-    """A Value with these fields, unchecked. One whose data is None is a symbol."""
-    node = _allocate(Value)
-    node._data = data
-    node.grad = 0.0
-    node.label = node.role = None
-    node.op = op
-    node.operands = operands
-    node.numbers = numbers
-    node.serial = _next_serial()
-    return node
-
-
-# Short cuts to `record` for one and two operands. Anything unusual is left to `record` itself.
-def _unary(op: Op) -> Callable[[Value], Value]:
-    compute = op.value
-
-    def method(a: Value) -> Value:
-        try:
-            if isfinite(result := compute(x := a._data)):
-                return new_node(result, op, (a,), (x, result))
-        except (TypeError, *UNDEFINED):
-            pass
-        return record(op, (a,))
-
-    return method
-
-
-def _binary(op: Op, reflected: bool = False) -> Callable[[Value, Value | float], Value]:
-    compute = op.value
-
-    def method(a: Any, b: Any) -> Any:
-        x = a._data
-        try:
-            if type(b) is Value:
-                y = b._data
-            elif type(b) is int or (type(b) is float and isfinite(b)):
-                y = b = float(b)
-            elif isinstance(b, Value) or is_number(b):
-                y = None
-            else:
-                return NotImplemented  # an array of Values, say, knows what to do
-            if reflected:
-                a, b, x, y = b, a, y, x
-            if isfinite(result := compute(x, y)):
-                return new_node(result, op, (a, b), (x, y, result))
-        except (TypeError, *UNDEFINED):
-            pass
-        return record(op, (b, a) if reflected and not isinstance(b, Value) else (a, b))
-
-    return method
-
-
-def _comparison(compare: Callable[[Any, Any], bool]) -> Callable[[Value, Value | float], bool]:
-    return lambda a, b: compare(a.data, b.data if isinstance(b, Value) else b)
+Operand: TypeAlias = "Value | float"
 
 
 class Value(Node):
     """One real number in a computation graph.
 
-    `op` made it from `operands`, which are Values and plain constants. `numbers` holds what the
-    operands and the result were at that moment, so a later change to `.data` cannot alter the
-    gradient. `serial` counts up as Values are made. `role` tells pictures what a leaf is.
+    A leaf has no `op`. Any other node was made by `op` from the operands `left` and `right`, each
+    a Value or a plain constant. They held `a` and `b` then, and the result was `y`; so a later
+    change to `.data` cannot alter the gradient. An operation on a list, such as `dot`, has all
+    its operands in `left` and their numbers in `a`. `serial` counts up as Values are made.
     """
 
-    __slots__ = ("_data", "grad", "label", "numbers", "op", "operands", "role", "serial")
-    _record = staticmethod(record)
+    # The node
+
+    __slots__ = ("_data", "a", "b", "grad", "label", "left", "op", "right", "role", "serial", "y")
+    left: Any
+    right: Any
+    a: Any
+    b: Any
+    y: Any
 
     def __init__(
         self,
@@ -109,39 +42,171 @@ class Value(Node):
         label: str | None = None,
         role: Literal["input", "parameter"] | None = None,
     ) -> None:
-        self._data: Any = data if type(data) is float and isfinite(data) else as_number(data)
+        self._data = data if type(data) is float and isfinite(data) else as_number(data)
         self.grad = 0.0
-        self.label = label
-        self.role = role
         self.op: Op | None = None
-        self.operands: tuple[Any, ...] = ()
-        self.numbers: tuple[float, ...] = ()
-        self.serial = _next_serial()
+        self.left = self.right = self.a = self.b = self.y = None
+        self.serial = next(serials)
+        self.label, self.role = label, role
         if label is not None:
             self.named(label)
+
+    # The forward pass
+
+    @staticmethod
+    def record(op: Op, left: Any, right: Any = None) -> Value:
+        """Apply an operation, and return a node that remembers it."""
+        a: Any
+        b = None
+        try:
+            if op.arity == 2:
+                a = left._data if isinstance(left, Value) else op.constant(left)
+                b = right._data if isinstance(right, Value) else op.constant(right)
+                y = op.compute(a, b)
+            elif op.arity == 1:
+                y = op.compute(a := left._data)
+            else:
+                a = tuple([x._data if isinstance(x, Value) else op.constant(x) for x in left])
+                y = op.compute(a)
+        except NotANumberError:
+            return NotImplemented  # type: ignore[no-any-return]  # an array, say, knows what to do
+        except UNDEFINED:
+            y = nan
+        if not isfinite(y):
+            raise op.refusal(left, right)
+        node = object.__new__(Value)
+        node.op, node.left, node.right = op, left, right
+        node.a, node.b, node.y = a, b, y
+        node._data, node.grad, node.serial = y, 0.0, next(serials)
+        node.label = node.role = None
+        return node
+
+    # The backward pass
+
+    def graph(self) -> list[Value]:
+        """This Value and all that it depends on, oldest first: inputs before their consumers."""
+        nodes, seen = [self], {self}
+        for node in nodes:
+            for x in node.left if type(node.left) is tuple else (node.left, node.right):
+                if isinstance(x, Value) and x not in seen:
+                    seen.add(x)
+                    nodes.append(x)
+        nodes.sort(key=attrgetter("serial"))
+        return nodes
+
+    @staticmethod
+    def _chain_rule(nodes: list[Value]) -> None:
+        """Along every edge, input.grad += node.grad × local derivative.
+
+        Newest first, so a node has heard from all its consumers before it passes anything on.
+        """
+        for node in nodes:
+            node.grad = 0.0
+        nodes[-1].grad = 1.0
+        for node in reversed(nodes):
+            op = node.op
+            if op is None:
+                continue
+            if op.arity == 2:
+                if isinstance(node.left, Value):
+                    node.left.grad += node.grad * op.derivatives[0](node.a, node.b, node.y)
+                if isinstance(node.right, Value):
+                    node.right.grad += node.grad * op.derivatives[1](node.a, node.b, node.y)
+            elif op.arity == 1:
+                node.left.grad += node.grad * op.derivatives[0](node.a, node.y)
+            elif node.grad or not op.variadic:  # the sum of a dead neuron has nothing to pass on
+                for x, local in zip(node.left, op.slopes(node.a, node.y)):
+                    if isinstance(x, Value):
+                        x.grad += node.grad * local
+
+    def backward(self) -> None:
+        """Add ∂self/∂leaf to every leaf's `.grad`. Inner nodes hold this pass alone.
+
+        If a gradient is not finite, it raises DomainError and changes nothing.
+        """
+        store_gradients(self.graph(), self._chain_rule)
+
+    def zero_grad(self) -> None:
+        """Clear the gradient of this Value and of everything under it."""
+        for node in self.graph():
+            node.grad = 0.0
+
+    # Each operator and method records one entry of the table in ops.py
+
+    # fmt: off
+    def __add__(self, other: Operand) -> Value: return self.record(ops.add, self, other)
+    def __sub__(self, other: Operand) -> Value: return self.record(ops.sub, self, other)
+    def __mul__(self, other: Operand) -> Value: return self.record(ops.mul, self, other)
+    def __truediv__(self, other: Operand) -> Value: return self.record(ops.div, self, other)
+    def __pow__(self, other: Operand) -> Value: return self.record(ops.power, self, other)
+    def __radd__(self, other: Operand) -> Value: return self.record(ops.add, other, self)
+    def __rsub__(self, other: Operand) -> Value: return self.record(ops.sub, other, self)
+    def __rmul__(self, other: Operand) -> Value: return self.record(ops.mul, other, self)
+    def __rtruediv__(self, other: Operand) -> Value: return self.record(ops.div, other, self)
+    def __rpow__(self, other: Operand) -> Value: return self.record(ops.power, other, self)
+    def __neg__(self) -> Value: return self.record(ops.neg, self)
+    def __abs__(self) -> Value: return self.record(ops.absolute, self)
+    def __pos__(self) -> Value: return self
+    def exp(self) -> Value: return self.record(ops.exp, self)
+    def log(self) -> Value: return self.record(ops.log, self)
+    def log2(self) -> Value: return self.record(ops.log2, self)
+    def log10(self) -> Value: return self.record(ops.log10, self)
+    def log1p(self) -> Value: return self.record(ops.log1p, self)
+    def sqrt(self) -> Value: return self.record(ops.sqrt, self)
+    def sin(self) -> Value: return self.record(ops.sin, self)
+    def cos(self) -> Value: return self.record(ops.cos, self)
+    def tan(self) -> Value: return self.record(ops.tan, self)
+    def arctan(self) -> Value: return self.record(ops.arctan, self)
+    def sinh(self) -> Value: return self.record(ops.sinh, self)
+    def cosh(self) -> Value: return self.record(ops.cosh, self)
+    def erf(self) -> Value: return self.record(ops.erf, self)
+    def tanh(self) -> Value: return self.record(ops.tanh, self)
+    def sigmoid(self) -> Value: return self.record(ops.sigmoid, self)
+    def softplus(self) -> Value: return self.record(ops.softplus, self)
+    def gelu(self) -> Value: return self.record(ops.gelu, self)
+    def relu(self) -> Value: return self.record(ops.relu, self)
+    def step(self) -> Value: return self.record(ops.step, self)
+    def detach(self) -> Value: return self.record(ops.detach, self)
+    def leaky_relu(self, slope: Operand = 0.01) -> Any: return ops.leaky_relu(self, slope)
+    # fmt: on
+
+    # Reading a node
 
     @property
     def data(self) -> float:
         """The number itself."""
-        number: float | None = self._data
-        if number is None or tracing.get():
-            raise TraceError(
-                "a traced Value has no number yet, so it cannot be compared, branched on or read "
-                "with .data. Choose with maximum, minimum, relu or step, and use detach() to "
-                "stop a gradient"
-            )
-        return number
+        return self._data
 
     @data.setter
     def data(self, number: float) -> None:
-        if tracing.get():
-            raise TraceError("a traced function cannot assign .data; return a new Value instead")
-        self._data = as_number(number)
+        self._data = number if type(number) is float and isfinite(number) else as_number(number)
+
+    @property
+    def operands(self) -> tuple[Any, ...]:
+        """What the operation was applied to, in order: Values, and floats for constants."""
+        if type(self.left) is tuple:
+            return tuple([x if isinstance(x, Value) else a for x, a in zip(self.left, self.a)])
+        left = self.left if isinstance(self.left, Value) else self.a
+        right = self.right if isinstance(self.right, Value) else self.b
+        return () if left is None else (left,) if right is None else (left, right)
+
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        """The number that each operand held when this node was recorded, and then the result."""
+        if type(self.a) is tuple:
+            return (*self.a, self.y)
+        return tuple([x for x in (self.a, self.b, self.y) if x is not None])
+
+    @property
+    def edges(self) -> list[tuple[int, Value]]:
+        """Each operand that is no constant, with its position."""
+        operands = self.left if type(self.left) is tuple else (self.left, self.right)
+        return [(position, x) for position, x in enumerate(operands) if isinstance(x, Value)]
 
     @property
     def inputs(self) -> tuple[Value, ...]:
         """The Values that this one came from, in order."""
-        return tuple([x for x in self.operands if type(x) is not float])
+        return tuple([x for _, x in self.edges])
 
     def named(self, label: str) -> Value:
         """Set the label and return the same Value."""
@@ -150,85 +215,36 @@ class Value(Node):
         self.label = label
         return self
 
-    def graph(self) -> list[Value]:
-        """This Value and all that it depends on, oldest first: inputs before their consumers."""
-        nodes, seen = [self], {self}
-        for node in nodes:
-            operands = node.operands
-            if len(operands) > 4 and seen.issuperset(operands):
-                continue  # most neurons: their weights and inputs have been met already
-            for x in operands:
-                if x not in seen and type(x) is not float:
-                    seen.add(x)
-                    nodes.append(x)
-        nodes.sort(key=_by_serial)
-        return nodes
+    # Getting on with Python, NumPy and habits from micrograd
 
-    def backward(self) -> None:
-        """Add ∂self/∂leaf to every leaf's `.grad`. Inner nodes hold this pass alone."""
-        self.data  # noqa: B018 - a symbol has no gradient to compute
-        nodes = self.graph()
-        earlier = [node.grad for node in nodes]
-        try:
-            _chain_rule(nodes)
-            for node, amount in zip(nodes, earlier):
-                if node.op is None:
-                    node.grad += amount
-                if not isfinite(node.grad):
-                    raise OverflowError
-        except BaseException as failure:
-            for node, amount in zip(nodes, earlier):
-                node.grad = amount
-            if not isinstance(failure, UNDEFINED):
-                raise
-            from autograd.passes.flow import first_fault
+    def _compare(self, relation: Op, *sides: Any) -> Any:
+        return relation.value(*[x.data if isinstance(x, Value) else x for x in sides]) == 1
 
-            raise first_fault(nodes) from None
+    # fmt: off
+    def __lt__(self, other: Operand) -> Any: return self._compare(ops.less, self, other)
+    def __gt__(self, other: Operand) -> Any: return self._compare(ops.less, other, self)
+    def __le__(self, other: Operand) -> Any: return self._compare(ops.at_most, self, other)
+    def __ge__(self, other: Operand) -> Any: return self._compare(ops.at_most, other, self)
+    # fmt: on
 
-    def zero_grad(self) -> None:
-        """Clear the gradient of this Value and of everything under it."""
-        for node in self.graph():
-            node.grad = 0.0
-
-    __add__, __radd__ = _binary(ops.add), _binary(ops.add, reflected=True)
-    __sub__, __rsub__ = _binary(ops.sub), _binary(ops.sub, reflected=True)
-    __mul__, __rmul__ = _binary(ops.mul), _binary(ops.mul, reflected=True)
-    __truediv__, __rtruediv__ = _binary(ops.div), _binary(ops.div, reflected=True)
-    __pow__, __rpow__ = _binary(ops.power), _binary(ops.power, reflected=True)
-    __neg__, __abs__ = _unary(ops.neg), _unary(ops.absolute)
-    exp, log, sqrt = _unary(ops.exp), _unary(ops.log), _unary(ops.sqrt)
-    sin, cos, tan, arctan = _unary(ops.sin), _unary(ops.cos), _unary(ops.tan), _unary(ops.arctan)
-    tanh, sigmoid, relu = _unary(ops.tanh), _unary(ops.sigmoid), _unary(ops.relu)
-    softplus, gelu = _unary(ops.softplus), _unary(ops.gelu)
-    step, detach = _unary(ops.step), _unary(ops.detach)
-
-    def leaky_relu(self, slope: Value | float = 0.01) -> Value:
-        return record(ops.leaky_relu, (self, slope))
-
-    def __pos__(self) -> Value:
-        return self
-
-    conjugate = __pos__  # NumPy's var and std ask for it
-
-    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
-    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
-    __hash__ = object.__hash__
-
-    def __eq__(self, other: object) -> bool:
+    def __eq__(self, other: object) -> Any:
         # Two Values are equal only if they are the same one, so `w in parameters` is exact.
-        return bool(self.data == other) if is_number(other) else NotImplemented
+        return self._compare(ops.equal, self, other) if is_number(other) else NotImplemented
+
+    def __ne__(self, other: object) -> Any:
+        return self._compare(ops.unequal, self, other) if is_number(other) else NotImplemented
 
     def __bool__(self) -> bool:
         return self.data != 0
 
     def __float__(self) -> float:
-        advice = "Write v.exp() or autograd.exp(v) rather than math.exp(v)"
-        if tracing.get():
-            raise TraceError(f"a traced Value cannot become a float. {advice}")
-        raise TypeError(f"float(v) would drop the gradient. {advice}, or v.data for the number")
+        raise TypeError(
+            "float(v) would drop the gradient. Write v.exp() or autograd.exp(v) rather than "
+            "math.exp(v), or v.data for the number"
+        )
 
     def __index__(self) -> int:
-        raise TypeError("a Value is no index: use int(v.data), or dot with a one-hot row")
+        raise TypeError("a Value is no index: write take(table, i) for table[i]")
 
     def __format__(self, spec: str) -> str:
         return format(self.data, spec) if spec else repr(self)
@@ -237,37 +253,5 @@ class Value(Node):
         label = f", label={self.label!r}" if self.label else ""
         return f"Value(data={self._data!r}, grad={self.grad!r}{label})"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from autograd.copying import reduce_value
-
-        return reduce_value(self)
-
-
-_by_serial = operator.attrgetter("serial")
-
-
-def _chain_rule(nodes: list[Value]) -> None:
-    """Reverse mode: along every edge, input.grad += node.grad × local derivative.
-
-    Newest first, so a node has heard from all its consumers before it passes anything on.
-    """
-    for node in nodes:
-        node.grad = _UNREACHED
-    nodes[-1].grad = 1.0
-    for node in reversed(nodes):
-        op, upstream = node.op, node.grad
-        if op is None or upstream is _UNREACHED:
-            continue
-        numbers = node.numbers
-        if op.variadic:
-            for x, local in zip(node.operands, op.derivatives[0](numbers[:-1], numbers[-1])):
-                if type(x) is not float:
-                    x.grad += upstream * local
-        else:
-            position = 0
-            for x in node.operands:
-                if type(x) is not float:
-                    local = op.derivatives[position](*numbers)
-                    if local or not op.flat:  # a flat region cuts the path
-                        x.grad += upstream * local
-                position += 1  # noqa: SIM113 - enumerate costs a tenth of the pass
+    __hash__, __reduce__, conjugate = object.__hash__, reduce_value, __pos__
+    _prev, _op = micrograd_name("_prev", "v.inputs"), micrograd_name("_op", "v.op.name")

@@ -1,26 +1,15 @@
 """How wrong a prediction is. Given plain numbers, each loss returns a float."""
 
-from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 
-from autograd import TraceError, Value, dot, log, mean, ops, softplus, sqrt, total
-from autograd.op import Op
+from autograd import Value, dot, log, mean, ops, softplus, take, total
+from autograd.functions import normalised
+from autograd.passes.symbols import require, surely
 from autograd.support.scalars import as_number, is_row
-from autograd.value import tracing
-from nn.module import as_list
 
-# Below these a probability has saturated: 1/p² is about to overflow, or 1 − p has few digits left.
-_SMALLEST_P = 1e-150
-_SMALLEST_COMPLEMENT = 1e-7
-
-
-def _requirement(name: str, slack: Callable[[Any], Any]) -> Op:
-    """A check that survives tracing: 0, with no gradient, unless the slack is negative."""
-    return Op(name, f"{name}({{0}})", lambda x: 0 * sqrt(slack(x)), lambda *_: 0.0, flat=True)
-
-
-_REQUIRE_SUM = _requirement("require_probabilities_sum_to_1", lambda s: 1e-6 - abs(s - 1))
-_REQUIRE_RANGE = _requirement("require_probability_from_0_to_1", lambda p: p * (1 - p))
+_SMALLEST_P = 1e-305  # below this, the gradient 1/p is about to overflow
+_FEW_DIGITS = 1e-7  # below this, 1 − p has lost half its digits
 
 
 def mse(outputs: Any, targets: Any) -> Any:
@@ -36,26 +25,21 @@ def sse(outputs: Any, targets: Any) -> Any:
 
 def cross_entropy(probabilities: Any, label: Any, logits: bool = False) -> Any:
     """−ln p of the right class. `label` is the class's index, or a one-hot row."""
-    outputs = [_operand(p, "an output") for p in as_list(probabilities)]
+    listed = probabilities if _is_row(probabilities) else [probabilities]
+    outputs = [_operand(p, "an output") for p in listed]
     if len(outputs) < 2:
         raise ValueError(
             "cross_entropy takes an output for each class; for one, use binary_cross_entropy"
         )
     if logits:
-        outputs, normaliser = ops.normalised(outputs)
-    else:
+        outputs, normaliser = normalised(outputs)
+    elif not _is_softmax(outputs):
         _check_distribution(outputs, "the probabilities", "; for raw scores, pass logits=True")
-    weights = _one_hot(label, len(outputs))
-    terms = [
-        (t, normaliser - output if logits else _surprise(output))
-        for t, output in zip(weights, outputs)
-        if not _is(t, 0)
-    ]
-    if tracing.get() and not logits and any(getattr(p, "op", 0) is not ops.share for p in outputs):
-        terms += [
-            (1, check) for check in (_REQUIRE_SUM(total(outputs)), *map(_REQUIRE_RANGE, outputs))
-        ]
-    return _weighted(terms)
+    if _is_row(label):
+        pairs = [(t, y) for t, y in zip(_one_hot(label, len(outputs)), outputs) if not _is(t, 0)]
+    else:
+        pairs = [(1, take(outputs, _class_index(label, len(outputs))))]
+    return _weighted([(t, normaliser - y if logits else _surprise(y)) for t, y in pairs])
 
 
 def binary_cross_entropy(p: Any, target: Any, logits: bool = False) -> Any:
@@ -68,31 +52,49 @@ def binary_cross_entropy(p: Any, target: Any, logits: bool = False) -> Any:
         )
     ((p, t),) = pairs
     _check_probability(t, "the target")
-    if not logits:
+    if not logits and not _made_by(ops.sigmoid, p):
         _check_probability(p, "p", "; for a raw score, pass logits=True")
     terms = []
     if not _is(t, 0):
         terms.append((t, softplus(-p) if logits else _surprise(p)))
     if not _is(t, 1):
         terms.append((1 - t, softplus(p) if logits else _surprise_at_not(p)))
-    if tracing.get() and not logits and getattr(p, "op", None) is not ops.sigmoid:
-        terms.append((1, _REQUIRE_RANGE(p)))
     return _weighted(terms)
 
 
 def _surprise(p: Any) -> Any:
-    """−ln p: through p, as in a textbook, unless p has underflowed (or, in a trace, might)."""
-    op = getattr(p, "op", None)
-    if op in (ops.share, ops.sigmoid) and (tracing.get() or p < _SMALLEST_P):
-        return p.operands[1] - p.operands[0] if op is ops.share else softplus(-p.operands[0])
+    """−ln p: through p, as in a textbook, unless it is too small to have a finite gradient."""
+    if _made_by(ops.share, p) and surely(p < _SMALLEST_P):
+        logit, normaliser = p.operands
+        return normaliser - logit
+    if _made_by(ops.sigmoid, p) and surely(p < _SMALLEST_P):
+        return softplus(-p.operands[0])
     return -log(p)
 
 
 def _surprise_at_not(p: Any) -> Any:
-    """−ln(1 − p), likewise."""
-    if getattr(p, "op", None) is ops.sigmoid and (tracing.get() or p > 1 - _SMALLEST_COMPLEMENT):
-        return softplus(p.operands[0])
+    """−ln(1 − p), likewise. Near 1, the digits that p has rounded away are put back."""
+    if _made_by(ops.sigmoid, p) and surely(p > 1 - _FEW_DIGITS):
+        (logit,) = p.operands
+        rest = 1 - p + ops.residue(logit)
+        return softplus(logit) if rest < _SMALLEST_P else -log(rest)
     return -log(1 - p)
+
+
+def _made_by(op: Any, x: Any) -> bool:
+    return isinstance(x, Value) and x.op is op
+
+
+def _is_softmax(ps: list[Any]) -> bool:
+    """Whether these are all the outputs of one softmax, and so need no checking."""
+    if not all(_made_by(ops.share, p) for p in ps):
+        return False
+    logits, normalisers = zip(*[p.operands for p in ps])
+    return (
+        len(set(normalisers)) == 1
+        and _made_by(ops.logsumexp, normalisers[0])
+        and all(a is b for a, b in zip_longest(logits, normalisers[0].operands))
+    )
 
 
 def _weighted(terms: list[tuple[Any, Any]]) -> Any:
@@ -137,30 +139,27 @@ def _operand(x: Any, what: str) -> Any:
 
 
 def _one_hot(label: Any, size: int) -> list[Any]:
-    if _is_row(label):
-        row = [_operand(t, "a target") for t in label]
-        if len(row) != size:
-            raise ValueError(f"{size} outputs need a one-hot row of {size}, not of {len(row)}")
-        _check_distribution(row, "the targets")
-        return row
-    if isinstance(label, Value) and tracing.get():
-        raise TraceError("a traced Value cannot pick a class; pass the label as a one-hot row")
-    index = as_number(label, "the label is a class's index or a one-hot row")
-    if index not in range(size):
+    row = [_operand(t, "a target") for t in label]
+    if len(row) != size:
+        raise ValueError(f"{size} outputs need a one-hot row of {size}, not of {len(row)}")
+    _check_distribution(row, "the targets")
+    return row
+
+
+def _class_index(label: Any, size: int) -> Any:
+    if isinstance(label, Value):
+        return label  # `take` checks it
+    if as_number(label, "the label is a class's index or a one-hot row") not in range(size):
         raise ValueError(f"with {size} outputs the label is from 0 to {size - 1}, not {label}")
-    return [float(i == index) for i in range(size)]
+    return label
 
 
 def _check_probability(p: Any, what: str, advice: str = "") -> None:
-    if not (isinstance(p, Value) and tracing.get()) and not 0 <= p <= 1:
-        raise ValueError(f"{what} must be from 0 to 1, not {p:.6g}{advice}")
+    require((p >= 0) & (p <= 1), f"{what} must be from 0 to 1, not {{:.6g}}{advice}", p)
 
 
 def _check_distribution(ps: list[Any], what: str, advice: str = "") -> None:
-    if tracing.get() and any(isinstance(p, Value) for p in ps):
-        return
     for p in ps:
         _check_probability(p, what, advice)
-    whole = sum(p.data if isinstance(p, Value) else p for p in ps)
-    if abs(whole - 1) > 1e-6:
-        raise ValueError(f"{what} must sum to 1, not {whole:.7g}{advice}")
+    whole = total(ps)
+    require(abs(whole - 1) <= 1e-6, f"{what} must sum to 1, not {{:.7g}}{advice}", whole)

@@ -25,7 +25,9 @@ _INFIX = {
     ops.neg: (SIGNED, POWER),
     ops.power: (POWER, ATOM, SIGNED),
 }
-_PAIRWISE = {ops.logsumexp: "np.logaddexp({0}, {1})", ops.peak: str(ops.maximum.array)}
+PEAK = Op("peak", "max({0})", max, lambda xs, y: [0.0] * len(xs), flat=True, variadic=True)
+_PAIRWISE = {ops.logsumexp: "np.logaddexp({0}, {1})", PEAK: "np.maximum({0}, {1})"}
+_PAIRWISE |= {ops.maximum: "np.maximum({0}, {1})", ops.minimum: "np.minimum({0}, {1})"}
 _ONE_CALL = re.compile(r"[\w.]+\((?:[^()]|\([^()]*\))*\)")
 
 
@@ -78,7 +80,7 @@ def value_code(op: Op, operands: Sequence[Code]) -> Code:
 def derivative_code(op: Op, position: int, operands: Sequence[Code], result: Code) -> Scaled:
     """One of an operation's local derivatives, elementwise, from its rule in the table."""
     (*stand_ins, y), codes = _stand_ins([*operands, result])
-    local = simplify(_run(op, derivative, op, position, stand_ins, y), codes)
+    local = simplify(_run(op, derivative, op, position, stand_ins, y, True), codes)
     if type(local) is float:
         return Scaled(local) if isfinite(local) else Scaled(1.0, constant(local))
     if local.op is ops.neg:

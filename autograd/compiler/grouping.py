@@ -13,6 +13,7 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from autograd import ops
+from autograd.compiler.code import PEAK
 from autograd.compiler.trace import Trace
 from autograd.errors import TraceError
 from autograd.op import Op
@@ -45,9 +46,9 @@ def group(trace: Trace, home: dict[Any, Group]) -> list[Group]:
     groups: dict[Any, Group] = {}
     for node, (op, operands) in _flattened(dict(_lowered(trace.nodes)), trace.outputs).items():
         detail: Any = None
-        if op.variadic:
+        if op.variadic and op not in (ops.maximum, ops.minimum, ops.take):
             parts = _parts(op, operands, home)
-            op = ops.peak if op is ops.peak else ops.total
+            op = PEAK if op is PEAK else ops.total
             sources, operands = tuple(parts), list(parts.values())
             detail = tuple([len(part[0]) for part in operands])
         else:
@@ -78,7 +79,7 @@ def _lowered(nodes: Sequence[Value]) -> Iterator[tuple[Value, Step]]:
             new = [ops.total(*xs)]
             op, xs = ops.div, (new[0], float(len(xs)))
         elif op is ops.logsumexp:
-            top = ops.peak(*xs)
+            top = PEAK(*xs)
             shifted = [ops.sub(x, top) for x in xs]
             powers = [ops.exp(x) for x in shifted]
             new = [top, *shifted, *powers, whole := ops.total(*powers), ops.log(whole)]
@@ -143,6 +144,6 @@ def _parts(op: Op, operands: Operands, home: dict[Any, Group]) -> dict[Any, list
                 lefts.append(a)
                 rights.append(b)
     for x in terms:
-        if op is ops.peak or type(x) is not float or x != 0:
+        if op is PEAK or type(x) is not float or x != 0:
             parts.setdefault((home.get(x),), [[]])[0].append(x)
     return parts

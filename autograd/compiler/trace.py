@@ -1,56 +1,119 @@
 """Running a function once on symbols, to get its graph."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from autograd.errors import TraceError
-from autograd.ops import TABLE
-from autograd.passes.symbols import symbol
+from autograd.op import Op
+from autograd.passes.symbols import NO_NUMBER, Check, Draw, Symbol, Tracing, refuse, tracing
 from autograd.support.scalars import as_number
-from autograd.value import Value, tracing
+from autograd.value import Value
 
 
 @dataclass
 class Trace:
     inputs: dict[str, list[Value]]  # the symbols of each argument, by its name
     outputs: list[Value]
-    nodes: list[Value]  # the operations that lead to the outputs, oldest first
-    captured: list[Value]  # Values from outside, to be read at each call
+    nodes: list[Value]  # the operations that lead to the outputs and the checks, oldest first
+    captured: list[Value]  # leaves, and results from before the trace, to be read at each call
+    requirements: list[Check] = field(default_factory=list)
+    draws: list[Draw] = field(default_factory=list)  # together, they are the last input, "r"
+    started: int = 0  # a Value with a later serial was made by the function
+
+    @property
+    def checks(self) -> list[Value]:
+        """Conditions that are 0 on a row which the function would have refused."""
+        return [check.condition for check in self.requirements]
+
+    def verify(self, copies: Mapping[Value, Any]) -> None:
+        """Raise what the function would have, given each node's counterpart on one row."""
+        for condition, complaint, subject in self.requirements:
+            if not copies[condition]:
+                raise ValueError(complaint.format(copies[subject]))
+
+    def same_as(self, other: "Trace") -> bool:
+        """Whether the two compute the same thing, from the same Values."""
+        return self._steps == other._steps
+
+    @cached_property
+    def _steps(self) -> list[Any]:
+        own = [*[x for symbols in self.inputs.values() for x in symbols], *self.nodes]
+        keys: dict[Any, Any] = {node: (i,) for i, node in enumerate(own)}
+        for i, x in enumerate(self.captured):
+            keys[x] = (i, x._data) if x.serial > self.started else (None, x.serial)
+        steps: list[Any] = [(node.op, node.operands) for node in self.nodes]
+        steps += (None, self.outputs), (None, self.checks)
+        return [(op and op.name, [*map(keys.get, xs, xs)]) for op, xs in steps]
 
 
 def trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trace:
     """Call the function with a list of symbols for each of `sizes`. It returns its outputs."""
-    start = symbol().serial
-    inputs = {name: [symbol(f"{name}{i + 1}") for i in range(n)] for name, n in sizes.items()}
+    start, progress = Symbol().serial, Tracing()
+    inputs: dict[str, list[Value]] = {
+        name: [Symbol(f"{name}{i + 1}") for i in range(n)] for name, n in sizes.items()
+    }
     outputs = [
         y if isinstance(y, Value) else Value(as_number(y, "the function must return one Value"))
-        for y in symbolically(function, *map(list, inputs.values()))
+        for y in _traced(progress, function, *map(list, inputs.values()))
     ]
+    if progress.draws:
+        inputs["r"] = [x for draw in progress.draws for x in draw.symbols]
     seen: set[Any] = {x for symbols in inputs.values() for x in symbols}
-    nodes, captured = [], []
-    pending: list[Sequence[Any]] = [outputs]
+    nodes: list[Value] = []
+    captured: list[Value] = []
+    pending: list[Sequence[Any]] = [outputs, [check.condition for check in progress.checks]]
     for operands in pending:
-        fresh = [x for x in dict.fromkeys(operands) if x not in seen and type(x) is not float]
-        seen.update(fresh)
-        made_here = [x for x in fresh if x.op and x.serial > start]
-        captured += [x for x in fresh if not x.op or x.serial < start]
-        nodes += made_here
-        pending += [x.operands for x in made_here]
-    if None in [x._data for x in captured]:
+        for x in operands:
+            if x not in seen and isinstance(x, Value):
+                seen.add(x)
+                if x.op is None or x.serial < start:
+                    captured.append(x)
+                else:
+                    nodes.append(x)
+                    pending.append(x.operands)
+    if any(isinstance(x, Symbol) for x in captured):
         raise TraceError("the function uses something that it kept from an earlier call")
-    for op in {node.op for node in nodes if node.op} - set(TABLE.values()):
-        for rule in (op.value, *op.derivatives):  # only so that any random draw happens now
-            with suppress(TypeError, ValueError):
-                symbolically(rule, *[symbol() for _ in op.derivatives])
-    return Trace(inputs, outputs, sorted(nodes, key=lambda node: node.serial), captured)
+    nodes.sort(key=attrgetter("serial"))
+    return Trace(inputs, outputs, nodes, captured, progress.checks, progress.draws, start)
 
 
 def symbolically(function: Callable[..., Any], *args: Any) -> Any:
     """Call it with every Value's number hidden, so that none can be frozen into the program."""
-    token = tracing.set(True)
+    return _traced(Tracing(), function, *args)
+
+
+def _traced(progress: Tracing, function: Callable[..., Any], *args: Any) -> Any:
+    token = tracing.set(progress)
     try:
         return function(*args)
     finally:
         tracing.reset(token)
+        if progress.refusals:  # whatever the function made of it
+            raise progress.refusals[0] from None
+
+
+def _hide_numbers_from_traces() -> None:
+    """Make an ordinary Value answer as a symbol does, in a thread that is tracing.
+
+    A weight's number will have changed by the time the program runs. This is added from here so
+    that `Value`, which students read, knows nothing of tracing.
+    """
+    plain, compare = vars(Value)["data"], Value._compare
+
+    def read(x: Value) -> float:
+        return refuse(NO_NUMBER) if tracing.get() else x._data
+
+    def write(x: Value, number: float) -> None:
+        (vars(Symbol)["data"] if tracing.get() else plain).fset(x, number)
+
+    def compared(x: Value, relation: Op, *sides: Any) -> Any:
+        return Symbol.record(relation, *sides) if tracing.get() else compare(x, relation, *sides)
+
+    Value.data = property(read, write, doc=plain.__doc__)  # type: ignore[method-assign, assignment]
+    Value._compare = compared  # type: ignore[method-assign, assignment]
+
+
+_hide_numbers_from_traces()

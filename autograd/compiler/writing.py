@@ -8,7 +8,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler.blocks import Block
-from autograd.compiler.code import Code, Scaled, constant
+from autograd.compiler.code import PEAK, Code, Scaled, constant
 from autograd.compiler.grouping import Group, group
 from autograd.compiler.listing import Listing
 from autograd.compiler.operations import Operation, elementwise, product, reduction, with_ones
@@ -109,10 +109,10 @@ class Writer:
         assert found.op is not None
         label = next(iter(found.members)).label
         columns = list(zip(*found.operands))
-        if not found.op.variadic:
+        if not found.op.variadic or found.op in (ops.maximum, ops.minimum, ops.take):
             operands = [self._take(*pair) for pair in zip(found.sources, columns)]
             return self._named(elementwise(found.op, operands), label)
-        method, pairwise = ("max", ops.maximum) if found.op is ops.peak else ("sum", ops.add)
+        method, pairwise = ("max", ops.maximum) if found.op is PEAK else ("sum", ops.add)
         parts: list[Operation] = []
         if self._fold_biases and (layer := self._folded_layer(found)):
             return self._named(layer, label)
@@ -130,7 +130,7 @@ class Writer:
                 if part.wanted:
                     part.backward(gradient.summed(result, part.code), part.code)
 
-        wanted = found.op is not ops.peak and any(part.wanted for part in parts)
+        wanted = found.op is not PEAK and any(part.wanted for part in parts)
         return self._named(Operation(code, wanted, backward), label)
 
     def _folded_layer(self, found: Group) -> Operation | None:

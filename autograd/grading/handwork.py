@@ -7,9 +7,10 @@ from functools import cache, partial
 from itertools import product
 from math import isfinite
 
+from autograd.copying import _rebuild
 from autograd.errors import DomainError
 from autograd.passes.flow import local_derivatives
-from autograd.value import Value, new_node
+from autograd.value import Value
 from autograd.walking.recording import Recording
 
 Rounder = Callable[[float], float]
@@ -56,7 +57,9 @@ class Handwork:
                     y = data[node] = keep(node.op.evaluate(numbers, ()) if carry else data[node])
                 except DomainError:  # rounded out of the domain: no student got an answer this way
                     return self._recording.flow.slopes
-                slopes[node] = local_derivatives(new_node(y, node.op, node.operands, (*numbers, y)))
+                slopes[node] = local_derivatives(
+                    _rebuild(0, Value, y, node.op, node.operands, (*numbers, y), 0, 0, 0)
+                )
         return slopes
 
     def _backward(self, slopes: Slopes, keep: Rounder = float) -> dict[Value, float]:

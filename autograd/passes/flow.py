@@ -1,70 +1,120 @@
-"""A backward pass that writes to no `.grad`, keeps every slope, and can say what went wrong."""
+"""The one account of a backward pass. It keeps every slope, and can say what went wrong.
 
-from collections.abc import Iterable, Sequence
+Walks, pictures, checks and `grad` all read it. So does `backward`, when its plain loop meets a
+slope that is not finite.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from math import isfinite, nan
-from typing import NamedTuple
+from threading import RLock
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from autograd.errors import DomainError
 from autograd.op import UNDEFINED
-from autograd.value import Value
+
+AnyValue: TypeAlias = Any  # `Value` is defined in terms of this file
+V = TypeVar("V")
+
+_storing = RLock()  # graphs in several threads may share their weights
 
 
 class Flow(NamedTuple):
-    grads: dict[Value, float]  # lacks the nodes that a flat region cuts off from the result
-    slopes: dict[Value, Sequence[float]]  # an inner node's local derivative for each operand
+    grads: dict[AnyValue, float]  # lacks the nodes that a flat region cuts off from the result
+    slopes: dict[AnyValue, Sequence[float]]  # an inner node's local derivative for each operand
 
 
-def local_derivatives(node: Value) -> Sequence[float]:
+def local_derivatives(node: AnyValue) -> Sequence[float]:
     """The node's slope for each operand, at the recorded numbers; nan where there is none."""
-    assert node.op is not None
-    if node.op.variadic:
-        slopes: Sequence[float] = node.op.derivatives[0](node.numbers[:-1], node.numbers[-1])
+    op = node.op
+    if op.variadic:
+        slopes: Sequence[float] = op.slopes(node.a, node.y)
         return slopes
-    found = []
-    for x, rule in zip(node.operands, node.op.derivatives):
+    numbers = node.numbers
+    found = [nan] * op.arity
+    for position, _ in node.edges:
         try:
-            found.append(nan if type(x) is float else float(rule(*node.numbers)))
+            found[position] = float(op.derivatives[position](*numbers))
         except UNDEFINED:
-            found.append(nan)
+            if op.level and op.level(*numbers[:-1])[position]:
+                found[position] = 0.0
     return found
 
 
-def flow(nodes: Sequence[Value]) -> Flow:
-    """Differentiate the last of `nodes`, which are oldest first, along the edges among them."""
-    grads, slopes, wanted = {nodes[-1]: 1.0}, {}, set(nodes)
+def chain_rule(
+    nodes: Sequence[AnyValue],
+    slopes_of: Callable[[AnyValue], Sequence[Any]],
+    add: Callable[[Any, Any, Any, AnyValue], Any],
+) -> dict[AnyValue, Any]:
+    """Differentiate the last of `nodes`, which are oldest first, along the edges among them.
+
+    `add(so_far, upstream, local, node)` does the arithmetic, on floats or on Values.
+    """
+    grads, wanted = {nodes[-1]: 1.0}, set(nodes)
     for node in reversed(nodes):
+        if node.op is not None and node in grads:
+            upstream, slopes, flat = grads[node], slopes_of(node), node.op.flat
+            for position, x in node.edges:
+                if x in wanted and not (flat and (slopes[position] == 0) is True):
+                    grads[x] = add(grads.get(x, 0.0), upstream, slopes[position], node)
+    return grads
+
+
+def flow(nodes: Sequence[AnyValue]) -> Flow:
+    """The pass in numbers, or a DomainError that names the operation at fault."""
+    slopes = {node: local_derivatives(node) for node in nodes if node.op is not None}
+    return Flow(chain_rule(nodes, slopes.__getitem__, _add_finite), slopes)
+
+
+def _add_finite(so_far: float, upstream: float, local: float, node: AnyValue) -> float:
+    if isfinite(so_far := so_far + upstream * local):
+        return so_far
+    use = node.op.describe(node.numbers, node.operands)
+    if isfinite(local):
+        raise DomainError(f"the gradient overflows at {use}")
+    raise DomainError(f"{use} has no finite derivative. {node.op.remedy}".rstrip(". "))
+
+
+def store_gradients(nodes: list[V], plain_pass: Callable[[list[V]], None]) -> None:
+    """Run a pass that writes each `.grad`, and add back what the leaves held. All or nothing."""
+    graph: list[AnyValue] = nodes
+    with _storing:
+        earlier = [node.grad for node in graph]
+        try:
+            if not _stays_finite(graph, plain_pass):
+                grads = flow(graph).grads  # the trouble may lie behind a flat region
+                for node in graph:
+                    node.grad = grads.get(node, 0.0)
+            if any(earlier):
+                _add_to_leaves(graph, earlier)
+        except BaseException:
+            for node, amount in zip(graph, earlier):
+                node.grad = amount
+            raise
+
+
+def _stays_finite(nodes: list[AnyValue], plain_pass: Callable[[list[Any]], None]) -> bool:
+    try:
+        plain_pass(nodes)
+    except UNDEFINED:
+        return False
+    return isfinite(sum([node.grad for node in nodes]))
+
+
+def _add_to_leaves(nodes: list[AnyValue], amounts: list[float]) -> None:
+    for node, amount in zip(nodes, amounts):
         if node.op is None:
-            continue
-        slopes[node] = local_derivatives(node)
-        if node not in grads:
-            continue
-        upstream, flat = grads[node], node.op.flat
-        for x, local in zip(node.operands, slopes[node]):
-            if x in wanted and (local or not flat):
-                grads[x] = running = grads.get(x, 0.0) + upstream * local
-                if not isfinite(running):
-                    use = node.op.describe(node.numbers, node.operands)
-                    raise DomainError(
-                        f"the gradient overflows at {use}"
-                        if isfinite(local)
-                        else f"{use} has no finite derivative"
-                    )
-    return Flow(grads, slopes)
+            node.grad += amount
+            if not isfinite(node.grad):
+                raise DomainError(
+                    "adding to the .grad already held is not finite; call zero_grad() first"
+                )
 
 
-def between(inputs: Iterable[Value], nodes: Sequence[Value]) -> list[Value]:
+def between(inputs: Iterable[V], nodes: Sequence[V]) -> list[V]:
     """Of a graph's `nodes`, oldest first: the result, and those on paths from the inputs to it."""
     reached = {*inputs, nodes[-1]}
+    node: AnyValue
     for node in nodes:
         if not reached.isdisjoint(node.operands):
             reached.add(node)
     return [node for node in nodes if node in reached]
-
-
-def first_fault(nodes: Sequence[Value]) -> DomainError:
-    """Why `backward` could not finish with finite gradients."""
-    try:
-        flow(nodes)
-    except DomainError as fault:
-        return fault
-    return DomainError("adding to the .grad already held is not finite; call zero_grad() first")

@@ -14,7 +14,7 @@ def replay(nodes: Iterable[Value], replacements: Mapping[Value, Any]) -> dict[Va
     new = dict(replacements)
     for node in nodes:
         if node.op is not None and node not in new:
-            result = node.op(*[x if type(x) is float else new.get(x, x) for x in node.operands])
+            result = node.op(*[new.get(x, x) for x in node.operands])
             if isinstance(result, Value):
                 result.label = node.label
             new[node] = result

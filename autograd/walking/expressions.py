@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from autograd import ops
 from autograd.op import Op
-from autograd.passes.symbols import symbol
+from autograd.passes.symbols import derivative, symbol
 from autograd.text import is_short
 from autograd.value import Value
 
@@ -189,8 +189,6 @@ class Algebra:
     def _tidy(self, op: Op, *parts: Part) -> Part:
         """One operation of a rule, without its `× 1`, `+ 0` and `^1`."""
         last = parts[-1] if isinstance(parts[-1], float) else None
-        if op is ops.is_zero:  # the power rule's guard, which matters only at 0
-            return 0.0
         if op in SUMS and last is not None and isinstance(parts[0], float):
             return float(op.value(*parts))
         if (op in SUMS and last == 0) or (op is ops.power and last == 1):
@@ -245,13 +243,14 @@ def _as_fraction(x: float, has_bar: bool) -> tuple[float, float]:
 
 def _run_on_symbols(op: Op, count: int) -> tuple[list[Value], Sequence[Any]]:
     """Symbols for the operands and the result, and each derivative in terms of them."""
-    stand_ins = [symbol() for _ in range(count + 1)]
+    stand_ins: list[Value] = [symbol() for _ in range(count + 1)]
     if op.variadic:
         return stand_ins, op.derivatives[0](tuple(stand_ins[:-1]), stand_ins[-1])
     rules = []
-    for position, rule in enumerate(op.derivatives):
+    *operands, result = stand_ins
+    for position in range(count):
         try:
-            rules.append(rule(*stand_ins))
+            rules.append(derivative(op, position, operands, result, textbook=True, guarded=False))
         except (TypeError, ValueError):
             rules.append(Unwritten(op, position))
     return stand_ins, rules

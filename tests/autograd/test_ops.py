@@ -111,6 +111,7 @@ def test_no_slope(name, point):
     [
         *["exp", "log", "sqrt", "sin", "cos", "tan", "arctan", "tanh", "sigmoid", "relu"],
         *["leaky_relu", "softplus", "gelu", "step", "detach"],
+        *["erf", "sinh", "cosh", "log2", "log10", "log1p"],
     ],
 )
 def test_function_and_method_are_one_operation(name):

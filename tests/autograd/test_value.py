@@ -172,7 +172,8 @@ def test_bad_operands(op, bad):
         (lambda: ag.mean([]), "at least one"),
         (lambda: ag.softmax([]), "at least one"),
         (lambda: ag.total(Value(1)), "sequence"),
-        (lambda: ag.maximum(Value(1)), "2 input"),
+        (lambda: ag.maximum([]), "at least one"),
+        (lambda: ag.exp(Value(1), 2), "1 input"),
         (lambda: Value(1, label=3), "string"),
     ],
 )
@@ -234,5 +235,5 @@ def test_graphs_in_separate_threads():
 def test_numpy_can_take_a_standard_deviation_and_a_value_is_no_index():
     xs = [Value(1), Value(2), Value(6)]
     assert np.std(np.array(xs)).data == pytest.approx(np.std([1, 2, 6]))
-    with pytest.raises(TypeError, match="one-hot"):
+    with pytest.raises(TypeError, match="take"):
         xs[xs[0]]
