@@ -1,11 +1,11 @@
-"""Numbers as students type them, and the precision that their digits claim."""
+"""Numbers as students type them, and the rule that marks them."""
 
 import re
 import reprlib
 import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
-from math import isfinite, log10
+from math import isfinite
 from typing import Any
 
 from autograd.support.scalars import as_number
@@ -33,46 +33,13 @@ _EXAMPLES = "write it like 0.05, -0,05, 1/4 or 2e-3"
 
 @dataclass(frozen=True)
 class Answer:
-    """`unit` is one in the last place written: 0.001 for `0.050`, and 0 for an exact fraction."""
+    """A number, and how it was typed."""
 
     value: float
-    unit: float
     text: str
 
     def __float__(self) -> float:
         return self.value
-
-    @property
-    def places(self) -> int:
-        """Decimal places written."""
-        return -round(log10(self.unit)) if self.unit else 0
-
-    @property
-    def digits(self) -> int:
-        """Significant digits written; none for 0 or a fraction."""
-        return len(str(round(abs(self.value) / self.unit))) if self.unit else 0
-
-    def rounds(self, number: float) -> bool:
-        """Whether this answer is the nearest to the number that its digits allow."""
-        return abs(number - self.value) <= self.unit / 2 + 1e-12 * abs(self.value)
-
-    def fits(self, number: float) -> bool:
-        """Whether the number, rounded or cut short at the digits written, gives this answer."""
-        return self.fits_between(number, number)
-
-    def fits_between(self, low: float, high: float) -> bool:
-        """Whether some number from low to high does. Zero has no significant digit to round to."""
-        if self.value == 0:
-            return low <= 0 <= high
-        size = abs(self.value)
-        if self.value < 0:
-            low, high = -high, -low
-        dust, half = 1e-12 * size, self.unit / 2  # dust: what floating point may do to a tie
-        if self.unit == 1:  # 1200 may be 1234 to two digits, but 100 is not taken for 149
-            tail = f"{size:.0f}"[2:]
-            half *= 10 ** (len(tail) - len(tail.rstrip("0")))
-        rounded = low <= size + half + dust and high >= size - half - dust
-        return rounded or (low < size + self.unit - dust and high >= size)
 
 
 def is_right(answer: float, true: float, tolerance: float = TOLERANCE) -> bool:
@@ -95,21 +62,20 @@ def is_blank(typed: Any) -> bool:
 
 
 def parse_answer(typed: Any) -> Answer:
-    """Read `0,05`, `−0.05`, `1/4`, `2e-3`, `2×10⁻³` or a number. A float has its shortest digits.
+    """Read `0,05`, `−0.05`, `1/4`, `2e-3`, `2×10⁻³` or a number.
 
     Raises a ValueError that says why if the text is no number, or could be two different ones.
     """
     if not isinstance(typed, str):
         number = as_number(typed, "an answer is a finite number or its text")
-        plain = str(typed).removesuffix(".0")  # str keeps a Decimal's or a float32's own digits
-        return parse_answer(plain if plain[-1].isdigit() else str(number))
+        return Answer(number + 0.0, f"{number:.7g}")
     try:
         if len(typed) > _LONGEST:
             raise ValueError(f"it is longer than {_LONGEST} characters")
-        value, unit = _read(_tidied(typed))
+        value = _read(_tidied(typed))
     except ValueError as reason:
         raise ValueError(f"cannot read {reprlib.repr(typed)} as a number: {reason}") from None
-    return Answer(value + 0.0, unit, " ".join(typed.split()))
+    return Answer(value + 0.0, " ".join(typed.split()))
 
 
 def _tidied(typed: str) -> str:
@@ -120,29 +86,26 @@ def _tidied(typed: str) -> str:
     return _SPACED_DIGITS.sub("", " ".join(text.split()).lstrip("=≈ "))
 
 
-def _read(text: str) -> tuple[float, float]:
+def _read(text: str) -> float:
     if re.fullmatch(r"[-+]? ?\d+ \d+ ?/ ?\d+", text):
         raise ValueError("write a mixed number as one fraction, like 3/2")
     top, slash, bottom = text.partition("/")
-    value, unit = _decimal(top)
+    value = _decimal(top)
     if not slash:
-        return value, unit
-    divisor, _ = _decimal(bottom)
+        return value
+    divisor = _decimal(bottom)
     if not divisor:
         raise ValueError("it divides by zero")
-    return _in_range(value / divisor, bool(value)), 0.0
+    return _in_range(value / divisor, bool(value))
 
 
-def _decimal(text: str) -> tuple[float, float]:
+def _decimal(text: str) -> float:
     match = _DECIMAL.fullmatch(re.sub(r"^\((.*)\)$", r"\1", text.strip()).strip())
     if not match or not (match["digits"] or match["power"]) or (match["e"] and match["power"]):
         raise ValueError(_EXAMPLES)
     exponent = int((match["e"] or match["power"] or "0").replace(" ", ""))
     digits = _with_point(match["digits"] or "1")
-    value = _in_range(float(f"{match['sign']}{digits}e{exponent}"), Decimal(digits) != 0)
-    places = len(digits.partition(".")[2])
-    unit = max(float(f"1e{exponent - places}"), abs(value) * 1e-17, 5e-324)
-    return value, unit if value else 0.0
+    return _in_range(float(f"{match['sign']}{digits}e{exponent}"), Decimal(digits) != 0)
 
 
 def _with_point(digits: str) -> str:

@@ -1,172 +1,168 @@
-"""`grade`: marking gradients that were worked by hand."""
-
-from __future__ import annotations
+"""`grade`: marking a forward and a backward pass that were worked by hand."""
 
 from collections.abc import Mapping
-from math import isfinite
+from functools import cached_property
+from math import isfinite, nan
 from typing import Any
 
-from autograd.answers import Answer, parse_answer
-from autograd.grading.handwork import Handwork, clean_sum
-from autograd.grading.marks import Mark, Marking, Verdict
-from autograd.grading.slips import Slip, slips
+from autograd.answers import TOLERANCE, Answer, check_tolerance, is_blank, is_right, parse_answer
+from autograd.grading.marks import Mark, Marking, Verdict, asked
+from autograd.grading.slips import Slip, matching_slips
+from autograd.grading.working import Kind, Question, Working, dust, true_number
 from autograd.text import number
 from autograd.value import Value
 from autograd.walking.recording import Recording
 
-_UNSEEN_DRIFT = 0.05  # how far rounding that is not written down may move an answer
-_SEEN_DRIFT = 0.25  # and how far that of the student's own earlier answers may
+_MOST_LINES = 4  # of the right working, in one hint
 
 
-def grade(result: Value, answers: Mapping[Any, Any]) -> Marking:
-    """Mark a student's ∂result/∂node, given for any nodes, by Value or by name, in any order."""
-    recording = Recording(result)
-    if not isinstance(answers, Mapping):
-        raise TypeError('the answers are a dict, as in grade(L, {w: "-0.0027", "z": 0.05})')
-    if not answers:
+def grade(
+    result: Value,
+    answers: Mapping[Any, Any],
+    *,
+    values: Mapping[Any, Any] | None = None,
+    tolerance: float = TOLERANCE,
+    level: str = "op",
+) -> Marking:
+    """Mark a student's ∂result/∂node, given for any nodes, by Value or by name, in any order.
+
+    `values` is their forward pass. An answer within `tolerance` of the true value is right.
+    `level` is that of their worksheet, whose terms the hints use.
+    """
+    sheet, tolerance = Recording(result, level=level), check_tolerance(tolerance)
+    typed = _read(sheet, "value", {} if values is None else values)
+    typed |= _read(sheet, "gradient", answers)
+    if not typed:
         raise ValueError("there are no answers to mark")
-    parsed: dict[Value, Answer] = {}
+    marks = _Marker(sheet, typed, tolerance).mark_all()
+    return Marking([marks[question] for question in typed], sheet)
+
+
+def _read(sheet: Recording, kind: Kind, answers: Mapping[Any, Any]) -> dict[Question, Answer]:
+    if not hasattr(answers, "items"):  # a row of a DataFrame will do
+        raise TypeError('answers and values are dicts, as in grade(L, {w: "-0.0027", "z": 0.05})')
+    found: dict[Question, Answer] = {}
     for key, typed in answers.items():
-        node = recording.find(key)
-        if node in parsed:
-            raise ValueError(f"{recording.name(node)} is answered twice, by name and by Value")
+        question = kind, sheet.find(key)
+        name = sheet.name(question[1])
+        if kind == "value" and isinstance(key, str) and "/" in key and key.strip() != name:
+            raise ValueError(
+                f"{key} is a gradient, so it belongs among the answers, not the values"
+            )
+        if question in found:
+            raise ValueError(f"{asked(sheet, question)} is answered twice")
         try:
-            parsed[node] = parse_answer(typed)
+            found[question] = Answer(nan, "") if is_blank(typed) else parse_answer(typed)
         except (TypeError, ValueError) as error:
-            raise type(error)(f"the answer for {recording.name(node)}: {error}") from None
-    marks = _Marker(recording, parsed).mark_all()
-    return Marking([marks[node] for node in parsed], recording)
+            what = "answer" if kind == "gradient" else kind
+            raise type(error)(f"the {what} for {name}: {error}") from None
+    return found
 
 
 class _Marker:
-    """Goes down the backward pass beside the student.
+    """Verdicts come from the graph of single operations, so they are alike at either level."""
 
-    A student carries on either from an answer as written, or from the digits left in the
-    calculator. `written` follows the first habit, and `meant` the second.
-    """
+    def __init__(self, sheet: Recording, typed: dict[Question, Answer], tolerance: float) -> None:
+        self.sheet, self.typed, self.tolerance = sheet, typed, tolerance
+        self.graph = sheet if sheet.level == "op" else sheet.at("op")
+        self.written = {q: answer.value for q, answer in typed.items() if answer.text}
+        self.dust = dust(sheet, list(typed))
+        self.blamed: dict[Value, Value] = {}  # the wrong gradient that flows into a node's own
 
-    def __init__(self, recording: Recording, answers: dict[Value, Answer]) -> None:
-        self.recording, self.answers = recording, answers
-        self.truth = Handwork(recording, {})
-        values = {node: answer.value for node, answer in answers.items()}
-        self.hand = Handwork(recording, values)
-        self.written = self.hand.expected | values
-        self.meant: dict[Value, float] = {}
-        self.doubt: dict[Value, float] = {}  # in `meant`, from digits that we could not infer
-        self.source: dict[Value, Value | None] = {}  # the wrong answer that a node inherits
-        self.coarsest: Answer | None = None  # the most heavily rounded answer accepted so far
-        self.truncates = any(
-            answer.fits(x) and not answer.rounds(x)
-            for node, answer in answers.items()
-            for x in (self.truth.expected[node], self.hand.expected[node])
-        )
+    @cached_property
+    def workings(self) -> list[Working]:
+        return self._both_ways(self.written)
 
-    def mark_all(self) -> dict[Value, Mark]:
-        marks = {}
-        for node in reversed(self.recording.nodes):
-            steps = [s for s in self.recording.arrivals[node] if s.local and isfinite(s.local)]
-            terms = [self.meant[s.node] * s.local for s in steps]
-            self.meant[node] = 1.0 if node is self.recording.root else clean_sum(terms)
-            self.doubt[node] = sum(self.doubt[s.node] * abs(s.local) for s in steps)
-            sources = (self.source[s.node] for s in steps)
-            self.source[node] = next((x for x in sources if x is not None), None)
-            if answer := self.answers.get(node):
-                name, correct = self.recording.name(node), self.truth.expected[node]
-                marks[node] = Mark(node, name, answer, correct, *self._judge(node, answer))
+    @cached_property
+    def workings_without_zeros(self) -> list[Working]:
+        return self._both_ways({q: x for q, x in self.written.items() if x})
+
+    def _both_ways(self, written: dict[Question, float]) -> list[Working]:
+        habits = (True, False) if any(kind == "value" for kind, _ in written) else (True,)
+        return [Working(self.graph, written, reuse) for reuse in habits]
+
+    @cached_property
+    def workings_on_sheet(self) -> list[Working]:
+        return [] if self.sheet is self.graph else [Working(self.sheet, self.written)]
+
+    def mark_all(self) -> dict[Question, Mark]:
+        marks = {q: self._mark(q) for q in self.typed if q[0] == "value"}
+        for node in reversed(self.graph.nodes):
+            for step in self.graph.arrivals[node] if self.blamed else ():
+                if step.node in self.blamed and self.workings[0].locals[step.index]:
+                    self.blamed.setdefault(node, self.blamed[step.node])
+            if ("gradient", node) in self.typed:
+                mark = marks["gradient", node] = self._mark(("gradient", node))
+                if mark.verdict == "wrong":
+                    self.blamed[node] = node
+                elif mark.verdict == "right":
+                    self.blamed.pop(node, None)
         return marks
 
-    def _judge(self, node: Value, answer: Answer) -> tuple[Verdict, str]:
-        correct, source = self.truth.expected[node], self.source[node]
-        shown = number(correct)
-        if answer.fits(correct) or (answer.value == 0 and self._is_dust(node)):
-            self._accept(node, answer)
-            return "right", "It matches, to the digits written."
-        meant, doubt = self.meant[node], self.doubt[node]
-        follows = answer.fits(self.hand.expected[node])
-        inherits = source is not None and answer.fits_between(meant - doubt, meant + doubt)
-        slip = None if follows or inherits else self._likeliest_slip(node, answer)
-        # Rounding that we cannot see is no excuse for a number that a slip clearly gives.
-        excusable = not (slip and answer.rounds(slip.gives) and _distinct(slip, answer, meant))
-        follows = follows or (excusable and self._by_rounding(node, answer, self.hand))
-        if source is not None and (follows or inherits):
-            cause = self.recording.partial(source)
-            return "carried", f"It follows from the wrong {cause}; the true value is {shown}."
-        if follows and abs(answer.value - correct) > _SEEN_DRIFT * abs(correct):
-            return "carried", f"It follows, but earlier rounding took it far from {shown}."
-        if follows or (excusable and self._by_rounding(node, answer, self.truth)):
-            self._accept(node, answer)
-            return "right", f"It follows from rounded working; without rounding it is {shown}."
-        hint = "\n  ".join([self._cause(node, answer, slip), *self._right_steps(node, slip)])
-        self._reject(node, answer, slip)
-        return "wrong", hint
+    def _mark(self, question: Question) -> Mark:
+        kind, node = question
+        true = 0.0 if question in self.dust else true_number(self.sheet, question)
+        verdict, hint = self._judge(question, true)
+        return Mark(node, self.sheet.name(node), self.typed[question], true, verdict, hint, kind)
 
-    def _is_dust(self, node: Value) -> bool:
-        """Whether the gradient is 0 on paper, and only floating point says otherwise."""
-        tiny = abs(self.truth.expected[node]) < 1e-12
-        return tiny and 0 in self.truth.outcomes(node, 15, 400, truncating=False)
+    def _judge(self, question: Question, true: float) -> tuple[Verdict, str]:
+        if question not in self.written:
+            return "blank", "\n  ".join(
+                ["There is no answer.", *self._right_working(question, true)]
+            )
+        answer = self.written[question]
+        if is_right(answer, true, self.tolerance) or abs(answer) <= self.dust.get(question, -1):
+            return "right", f"It is within {100 * self.tolerance:g}% of the true value."
+        # Or else one wrong 0 would earn credit for a whole sheet of zeros.
+        workings = self.workings if answer else self.workings_without_zeros
+        follows = (working.follows[question] for working in workings)
+        if any(isfinite(x) and is_right(answer, x, self.tolerance) for x in follows):
+            source = self.blamed.get(question[1]) if question[0] == "gradient" else None
+            cause = (
+                "your earlier answers"
+                if source is None
+                else f"the wrong {self.sheet.partial(source)}"
+            )
+            return "carried", f"It follows from {cause}; the true value is {number(true)}."
+        workings = [self.workings[0], *self.workings_on_sheet]
+        slips = matching_slips(question, answer, workings, self.sheet, self.written)
+        sound = is_right(workings[0].follows[question], true, self.tolerance)
+        openings = "You get" if sound else "From your earlier answers you get", "You also get"
+        cause = " ".join(f"{x} {slip.in_words(self.sheet)}" for x, slip in zip(openings, slips))
+        lines = self._right_working(question, true, *slips[:1])
+        return "wrong", "\n  ".join([cause or self._without_slip(question, answer, true), *lines])
 
-    def _accept(self, node: Value, answer: Answer) -> None:
-        correct = self.truth.expected[node]
-        self.meant[node], self.doubt[node], self.source[node] = correct, 0.0, None
-        rounded = answer.unit and abs(answer.value - correct) > 1e-9 * abs(correct)
-        if rounded and (self.coarsest is None or answer.digits < self.coarsest.digits):
-            self.coarsest = answer
+    def _without_slip(self, question: Question, answer: float, true: float) -> str:
+        if question[0] == "gradient" and question[1] is self.sheet.root:
+            return "The backward pass starts from 1."
+        if not answer:
+            return "It is not 0. However small a number is, write its significant digits."
+        if not true:
+            return "It is exactly 0."
+        if (answer > 0) != (true > 0):
+            return "None of the usual slips gives this number, and its sign is wrong."
+        off = 100 * abs(answer / true - 1)
+        distance = f" It is {number(off, 3)}% off." if off < 25 else ""
+        return f"None of the usual slips gives this number.{distance}"
 
-    def _reject(self, node: Value, answer: Answer, slip: Slip | None) -> None:
-        self.meant[node], self.source[node] = slip.gives if slip else answer.value, node
-        self.doubt[node] = answer.unit / 2 if not slip and answer.digits > 1 else 0.0
-
-    def _by_rounding(self, node: Value, answer: Answer, work: Handwork) -> bool:
-        """Whether the working gives this, rounded no more coarsely than the student's answers."""
-        expected = work.expected[node]
-        if not answer.unit:  # a fraction or 0 claims to be exact
-            return False
-        # A lone short answer says little about the working behind it, so assume three digits.
-        digits = max(answer.digits, 2 if len(self.answers) > 1 else 3)
-        places = answer.places + digits - answer.digits
-        if self.coarsest and self.coarsest.digits < digits:
-            digits, places = max(self.coarsest.digits, 2), self.coarsest.places
-        outcomes = work.outcomes(node, min(digits, 17), places, self.truncates)
-        near = [x for x in outcomes if abs(x - expected) <= _UNSEEN_DRIFT * abs(expected)]
-        return bool(near) and answer.fits_between(min(near), max(near))
-
-    def _cause(self, node: Value, answer: Answer, slip: Slip | None) -> str:
-        meant = self.meant[node]
-        if slip:
-            return slip.hint
-        if answer.value == 0 and abs(meant) < 0.1:
-            return "It is small, but not 0: write at least one significant digit."
-        close = abs(answer.value - meant) <= _UNSEEN_DRIFT * abs(meant)
-        advice = " It is close: keep more digits in the working." if close else ""
-        return f"None of the usual slips gives this number.{advice}"
-
-    def _likeliest_slip(self, node: Value, answer: Answer) -> Slip | None:
-        """The first that rounds to the answer; failing that, the first that comes close."""
-        if node is self.recording.root:
-            return Slip(answer.value, "The backward pass starts from 1.")
-        habits = ((self.meant[node], self.meant), (self.hand.expected[node], self.written))
-        suspects = [s for h in habits for s in slips(self.recording, node, *h, self.answers)]
-        rounded = (s for s in suspects if answer.rounds(s.gives))
-        close = (s for s in suspects if answer.fits_between(*_around(s.gives)))
-        return next(rounded, None) or next(close, None)
-
-    def _right_steps(self, node: Value, slip: Slip | None) -> list[str]:
+    def _right_working(
+        self, question: Question, true: float, slip: Slip | None = None
+    ) -> list[str]:
         """The edges into the node, after the one with the slip if that lies further up."""
-        steps = self.recording.arrivals[node]
-        earlier = [slip.step] if slip and slip.step and slip.step not in steps[:4] else []
-        lines = [step.lines()[0] for step in (*earlier, *steps[:4])]
-        if len(steps) > 4:
-            lines.append(f"… and {len(steps) - 4} more")
-        if len(steps) != 1:
-            lines.append(f"{self.recording.partial(node)} = {number(self.truth.expected[node])}")
-        return lines
-
-
-def _distinct(slip: Slip, answer: Answer, expected: float) -> bool:
-    """Whether the answer has the digits to tell the slip from the effects of rounding."""
-    return answer.digits >= (3 if abs(slip.gives - expected) > abs(expected) / 100 else 4)
-
-
-def _around(x: float) -> tuple[float, float]:
-    """A slip is made with rounded numbers too."""
-    return x - abs(x) / 200, x + abs(x) / 200
+        sheet, (kind, node) = self.sheet, question
+        result = f"{asked(sheet, question)} = {number(true)}"
+        if kind == "value" and node.op:
+            working = f"{sheet.formula(node)} = {sheet.worked_formula(node)}"
+            return [f"{sheet.name(node)} = {working} = {number(true)}"]
+        if kind == "value":
+            return [result]
+        steps = sheet.arrivals[node]
+        shown = steps[:_MOST_LINES]
+        if slip and slip.step and slip.step.input is not node:
+            made = slip.step.node
+            further = sheet.arrivals.get(slip.step.input, [])
+            shown[:0] = [step for step in further if made in sheet.folded(step.node)][:1]
+        lines = [step.lines()[0] for step in shown]
+        if len(steps) > _MOST_LINES:
+            lines.append(f"… and {len(steps) - _MOST_LINES} more")
+        return lines if len(steps) == 1 else [*lines, result]
