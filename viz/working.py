@@ -27,6 +27,6 @@ def unsolved(step: Step) -> str:
     node, source = recording.name(step.node), recording.name(step.input)
     rule = f"{recording.partial(step.input)} += {recording.partial(step.node)} · ∂{node}/∂{source}"
     arrivals = step.arrivals
-    if len(arrivals) > 1 and step.node.inputs.count(step.input) > 1:  # x·x has two edges
+    if len(arrivals) > 1 and recording.inputs(step.node).count(step.input) > 1:  # x·x has two edges
         return f"{rule} (as operand {step.position + 1})"
     return rule

@@ -1,12 +1,17 @@
-"""Writing a worksheet as Markdown or as LaTeX. All of its text stays text."""
+"""Writing a worksheet as Markdown, HTML or LaTeX. All of its text stays text."""
 
+import html
 import re
 from collections.abc import Iterable, Sequence
 from copy import copy
+from itertools import zip_longest
+from math import ceil
+from textwrap import wrap
 from typing import NamedTuple
 
 import graphviz
 
+from autograd.text import Table
 from viz import theme
 from viz.figures.escaping import shortened, span
 from viz.figures.figure import Figure
@@ -27,14 +32,27 @@ _PREAMBLE = r"""\documentclass{article}
 \begin{document}
 \raggedright"""
 
+_LETTERS_PER_CM = 4  # in handwriting; print has 5 or 6
+_LONGEST_RULE = 40  # underscores: about 8 cm
+_TALLEST_ROW = 12  # lines; LaTeX breaks a page only between rows
+
+
+class Blank(NamedTuple):
+    """Room to write this many letters by hand."""
+
+    letters: int
+
+
+Cell = str | Blank
+
 
 class Section(NamedTuple):
-    """`columns` are headings with their widths in centimetres. A cell of None is a blank."""
+    """`columns` are headings with their widths in centimetres."""
 
     heading: str
     instruction: str
     columns: dict[str, int]
-    rows: Sequence[Sequence[str | None]]
+    rows: Sequence[Sequence[Cell]]
 
 
 class Sheet(NamedTuple):
@@ -44,19 +62,41 @@ class Sheet(NamedTuple):
 
 
 def as_markdown(sheet: Sheet, picture: str) -> str:
-    """`picture` is the address of the graph's SVG."""
+    """`picture` is the address of the graph's image."""
 
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&~^$#@]|:(?=\S)", r"\\\g<0>", _one_line(text))
 
-    def row(cells: Iterable[str | None]) -> str:
-        return f"| {' | '.join('________' if x is None else escaped(x) for x in cells)} |"
+    def row(cells: Iterable[Cell]) -> str:
+        return f"| {' | '.join(_ruled(x) if isinstance(x, Blank) else escaped(x) for x in cells)} |"
 
-    blocks = [f"# {sheet.title}", escaped(sheet.task), f"![The graph]({picture})"]
+    blocks = [f"# {escaped(sheet.title)}", escaped(sheet.task), f"![The graph]({picture})"]
     for heading, instruction, columns, rows in sheet.sections:
         table = [row(columns), "|---" * len(columns) + "|", *map(row, rows)]
         blocks += [f"## {heading}", escaped(instruction), "\n".join(table)]
     return "\n\n".join(blocks) + "\n"
+
+
+def as_html(sheet: Sheet, picture: str) -> str:
+    """For notebooks, whose MathJax would read a label's dollar signs in Markdown as TeX."""
+
+    def element(tag: str, text: str) -> str:
+        return f"<{tag}>{html.escape(_one_line(text))}</{tag}>"
+
+    blocks = [element("h1", sheet.title), element("p", sheet.task)]
+    blocks.append(f'<img alt="The graph" style="max-width:100%;max-height:32em" src="{picture}">')
+    for heading, instruction, columns, rows in sheet.sections:
+        cells = [[_ruled(x) if isinstance(x, Blank) else _one_line(x) for x in row] for row in rows]
+        table = Table.of(list(columns), cells)._repr_html_()
+        blocks += [element("h2", heading), element("p", instruction), table]
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
+
+
+def _ruled(blank: Blank) -> str:
+    """Lines to write on. An underscore is 2 mm wide, and a handwritten letter 2.5."""
+    length = ceil(1.25 * blank.letters)
+    lines = ceil(length / _LONGEST_RULE)
+    return " ".join(["_" * ceil(length / lines)] * lines)
 
 
 def as_latex(sheet: Sheet, figure: Figure, stem: str) -> tuple[str, dict[str, bytes]]:
@@ -70,15 +110,24 @@ def as_latex(sheet: Sheet, figure: Figure, stem: str) -> tuple[str, dict[str, by
     def escaped(text: str) -> str:
         return latex(_one_line(text), as_picture)
 
-    def row(cells: Iterable[str | None]) -> str:
-        return " & ".join(escaped(cell or "") for cell in cells) + r" \\ \hline"
+    def pieces(cell: Cell, width: int) -> list[str]:
+        """The cell, cut up so that a long sum can run on to the next page."""
+        line = width * _LETTERS_PER_CM
+        if isinstance(cell, Blank):
+            return [""] * ceil(cell.letters / line)
+        return [*map(escaped, wrap(cell, line * _TALLEST_ROW, break_on_hyphens=False))]
 
-    blocks = [_PREAMBLE, rf"\section*{{{sheet.title}}}", escaped(sheet.task)]
+    def row(cells: Iterable[Cell], widths: Iterable[int]) -> str:
+        lines = zip_longest(*map(pieces, cells, widths), fillvalue="")
+        return "\n".join(" & ".join(line) + r" \\" for line in lines) + r" \hline"
+
+    blocks = [_PREAMBLE, rf"\section*{{{escaped(sheet.title)}}}", escaped(sheet.task)]
     blocks.append(rf"\medskip\centerline{{\includegraphics{{{stem}-graph.pdf}}}}")
     for heading, instruction, columns, rows in sheet.sections:
-        layout = "".join(f"L{{{0.93 * width:.2f}cm}}|" for width in columns.values())
-        table = [rf"\begin{{longtable}}{{|{layout}}} \hline", row(columns) + r" \hline \endhead"]
-        table += [*map(row, rows), r"\end{longtable}"]
+        widths = columns.values()
+        layout = "".join(f"L{{{0.93 * width:.2f}cm}}|" for width in widths)
+        table = [rf"\begin{{longtable}}{{|{layout}}} \hline", row(columns, widths)]
+        table += [r"\hline \endhead", *[row(cells, widths) for cells in rows], r"\end{longtable}"]
         blocks += [rf"\stage{{{heading}}}", escaped(instruction), "\n".join(table)]
     pictures = {name: _lettering(letters) for letters, name in letterings.items()}
     pictures[f"{stem}-graph.pdf"] = _fitted(figure)

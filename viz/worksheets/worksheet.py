@@ -2,12 +2,13 @@
 
 import re
 from base64 import b64encode
+from functools import cached_property
 from pathlib import Path
 
+from autograd.answers import TOLERANCE, check_tolerance
 from autograd.support.files import PathLike, write_atomically
 from autograd.text import digits_for, number
 from autograd.value import Value
-from autograd.walking.notation import formula
 from autograd.walking.recording import Recording
 from viz.figures.figure import Figure
 from viz.folding.levels import picture_of
@@ -15,26 +16,49 @@ from viz.folding.picture import Picture
 from viz.graphs.drawing import figure_of
 from viz.graphs.labels import as_label, box_rows
 from viz.working import shorten_names, unsolved
-from viz.worksheets.typesetting import Section, Sheet, as_latex, as_markdown
+from viz.worksheets.digits import TYPED, as_printed
+from viz.worksheets.typesetting import Blank, Section, Sheet, as_html, as_latex, as_markdown
 
 MOST_STEPS = 500
 
+_Row = tuple[str | float, ...]
 
-def worksheet(root: Value, answers: bool = False, *, digits: int = 4) -> "Worksheet":
-    """The exercise of computing `root` and its gradients by hand, or with `answers`, its key."""
+
+def worksheet(
+    root: Value,
+    answers: bool = False,
+    *,
+    title: str = "Backpropagation by hand",
+    level: str = "op",
+    digits: int = 4,
+    tolerance: float = TOLERANCE,
+) -> "Worksheet":
+    """The exercise of computing `root` and its gradients by hand, or with `answers`, its key.
+
+    At `level="named"` it asks about named nodes only. It has `digits` significant digits, or more
+    if right arithmetic would otherwise miss the `tolerance` that it states.
+    """
     if not isinstance(answers, bool):  # "no" is true, and would hand out the key
         raise TypeError(f"answers is True or False, not {answers!r}")
-    recording = Recording(root, digits)
-    steps = sum(len(node.inputs) for node in recording.nodes)
+    if not isinstance(title, str):
+        raise TypeError(f"a title is text, not {type(title).__name__}")
+    recording, tolerance = Recording(root, digits, level), check_tolerance(tolerance)
+    steps = sum(len(recording.edges(node)) for node in recording.nodes)
     if steps > MOST_STEPS:
         raise ValueError(
             f"this graph has {steps:,} steps, and a worksheet holds {MOST_STEPS}. "
             "Use a smaller network, or one row of data"
         )
-    picture = picture_of(recording)
+    if (edges := sum(len(node.inputs) for node in recording.operations)) > 10 * MOST_STEPS:
+        raise ValueError(
+            f"the formulas of this graph fold up {edges:,} steps, and those of a worksheet hold "
+            f"{10 * MOST_STEPS:,}. Use a smaller network, or one row of data"
+        )
+    recording = as_printed(recording, tolerance)
+    picture = picture_of(recording.at("op"))
     figure = figure_of(picture) if answers else _without_answers(picture)
     shorten_names(recording)
-    return Worksheet(_sheet(recording, answers), figure)
+    return Worksheet(_sheet(recording, answers, title, tolerance), figure)
 
 
 class Worksheet:
@@ -59,9 +83,16 @@ class Worksheet:
             write_atomically(target.with_name(name), content)
         return write_atomically(path, text.encode("utf-8"))
 
+    @cached_property
+    def _inline_picture(self) -> str:
+        """A PNG, because markdown-it refuses an SVG in this form."""
+        return f"data:image/png;base64,{b64encode(self._figure.render('png')).decode('ascii')}"
+
     def _repr_markdown_(self) -> str:
-        svg = b64encode(self._figure.render("svg")).decode("ascii")
-        return as_markdown(self._sheet, f"data:image/svg+xml;base64,{svg}")
+        return as_markdown(self._sheet, self._inline_picture)
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sheet, self._inline_picture)
 
     def __repr__(self) -> str:
         return "<Worksheet: see it with .save('sheet.md') or .save('sheet.tex')>"
@@ -76,59 +107,78 @@ def _without_answers(picture: Picture) -> Figure:
     return figure
 
 
-def _sheet(recording: Recording, answers: bool) -> Sheet:
-    exact = max(recording.digits, 10)  # for the numbers that the student starts from
-
-    def blank(*cells: str | float) -> list[str | None]:
-        """Cells that only the key fills in."""
-        texts = [x if isinstance(x, str) else number(x, recording.digits) for x in cells]
-        return [text if answers else None for text in texts]
+def _sheet(recording: Recording, answers: bool, title: str, tolerance: float) -> Sheet:
+    digits, name, partial = recording.digits, recording.name, recording.partial
+    exact = max(digits, TYPED)
 
     def given(leaf: Value) -> str:
-        """In full, if it is short enough to have been typed."""
         x = recording.data[leaf]
-        return f"{recording.name(leaf)} = {number(x, digits_for(x, recording.digits, exact))}"
+        return f"{name(leaf)} = {number(x, digits_for(x, digits, exact))}"
 
-    name, result = recording.name, recording.name(recording.root)
+    def section(
+        heading: str, instruction: str, columns: dict[str, int], shown: int, rows: list[_Row]
+    ) -> Section:
+        """The first columns are `shown`, and only the key fills in the rest."""
+        cells = [[x if isinstance(x, str) else number(x, digits) for x in row] for row in rows]
+        if answers:
+            return Section(heading, instruction, columns, cells)
+        # The blanks of a column are alike, so that their size gives no answer away.
+        longest = [max(map(len, column)) for column in zip(*cells)][shown:]
+        blanks = [Blank(max(letters, digits + 5)) for letters in longest]
+        return Section(heading, instruction, columns, [[*row[:shown], *blanks] for row in cells])
+
     leaves = [node for node in recording.nodes if node.op is None]
-    forward = [
-        [
+    forward: list[_Row] = [
+        (
             name(x),
-            formula(x, name, exact, in_full=True),
-            *blank(recording.worked_formula(x), recording.data[x]),
-        ]
+            recording.formula(x, in_full=True, digits=exact),
+            recording.worked_formula(x, in_full=True),
+            recording.data[x],
+        )
         for x in recording.nodes
         if x.op
     ]
-    backward = [
-        [
-            str(step.index + 1),
-            unsolved(step),
-            *blank(step.local_formula, step.upstream, step.local, step.contribution, step.total),
-        ]
-        for step in recording.steps
+    backward: list[_Row] = [
+        (
+            str(s.index + 1),
+            unsolved(s),
+            s.local_formula,
+            s.upstream,
+            s.local,
+            s.contribution,
+            s.total,
+        )
+        for s in recording.steps
     ]
-    gradients = [[recording.partial(leaf), *blank(recording.grad(leaf))] for leaf in leaves]
     sections = [
-        Section(
+        section(
             "Forward pass",
             "Work out each value in turn.",
-            {"node": 5, "formula": 7, "in numbers": 8, "value": 3},
+            {"node": 3, "formula": 8, "in numbers": 11, "value": 4},
+            2,
             forward,
         ),
-        Section(
+        section(
             "Backward pass",
-            f"Start from {recording.partial(recording.root)} = 1. A contribution is upstream × "
+            f"Start from {partial(recording.root)} = 1. A contribution is upstream × "
             "local, and the total is the sum of a node's contributions so far.",
             {"step": 1, "chain rule": 7, "local, in symbols": 5}
             | dict.fromkeys(("upstream", "local", "contribution", "total"), 3),
+            2,
             backward,
         ),
-        Section("Gradients", "Collect the results.", {"gradient": 5, "value": 3}, gradients),
+        section(
+            "Gradients",
+            "Collect the results.",
+            {"gradient": 5, "value": 4},
+            1,
+            [(partial(leaf), recording.grad(leaf)) for leaf in leaves],
+        ),
     ]
     return Sheet(
-        "Backpropagation by hand" + ": answers" * answers,
-        f"Given {', '.join(map(given, leaves))}, find {result} and its gradients "
-        f"to {recording.digits} significant digits.",
+        title + ": answers" * answers,
+        f"Given {', '.join(map(given, leaves))}, find {name(recording.root)} and its gradients. "
+        f"Keep {digits} significant digits throughout. "
+        f"An answer within {100 * tolerance:g}% of the true value is right.",
         [section for section in sections if section.rows],
     )
