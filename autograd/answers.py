@@ -89,6 +89,8 @@ def _tidied(typed: str) -> str:
 def _read(text: str) -> float:
     if re.fullmatch(r"[-+]? ?\d+ \d+ ?/ ?\d+", text):
         raise ValueError("write a mixed number as one fraction, like 3/2")
+    if re.fullmatch(r"\( ?[\d.,]+(e[-+]?\d+)? ?\)", text):
+        raise ValueError("in a spreadsheet, brackets can mean minus; write a sign or no brackets")
     top, slash, bottom = text.partition("/")
     value = _decimal(top)
     if not slash:

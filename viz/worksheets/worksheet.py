@@ -142,7 +142,7 @@ def _sheet(recording: Recording, answers: bool, title: str, tolerance: float) ->
         (
             str(s.index + 1),
             unsolved(s),
-            s.local_formula,
+            recording.local_formula(s.node, s.position),
             s.upstream,
             s.local,
             s.contribution,
