@@ -18,7 +18,7 @@ from autograd.walking.steps import Step
 _VANISHING = 0.01  # a gradient smaller than this is given a reason
 _SMALL_FACTOR = 0.05
 _ENDS = 6  # of a long path, this many edges are shown at each end
-_SATURATING = (ops.sigmoid, ops.tanh, ops.share, ops.softplus, ops.gelu, ops.arctan)
+_SATURATING = (ops.sigmoid, ops.tanh, ops.share, ops.softplus, ops.gelu, ops.arctan, ops.erf)
 
 
 def explain(result: Value, node: Value | str, top: int = 5, digits: int = 4) -> Explanation:
@@ -96,6 +96,11 @@ class Explanation(Readable):
             return f"The {kind} is saturated: at {at} its slope is {slope}."
         if node.op in (ops.maximum, ops.minimum):
             return f"{made} ignores {at}, which lost."
+        if node.op in (ops.where, ops.take):
+            chooses = step.position == 0
+            return (
+                f"{made} only chooses by {name}." if chooses else f"{made} did not choose {name}."
+            )
         if node.op is ops.detach:
             return f"{made} stops the gradient on purpose."
         if node.op is ops.step:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from math import isclose, isfinite
+from itertools import count
+from math import inf, isclose, isfinite, log, pi, sqrt
 from typing import Any, TypeAlias
 
 from autograd import ops
 from autograd.op import Op
-from autograd.passes.symbols import derivative, symbol
-from autograd.text import is_short
+from autograd.passes.symbols import Symbol, derivative
+from autograd.text import subscript
 from autograd.value import Value
 
 SUMS = (ops.add, ops.sub)
 _PRODUCTS = (ops.mul, ops.div, ops.neg)
+_serials = count()
 _LARGEST_TIDIED = 200  # beyond this size nobody reads a product, and tidying it costs time
 
 
@@ -24,13 +26,13 @@ class Expression:
 
     __slots__ = ("count", "depth", "first", "op", "parts", "serial", "size")
 
-    def __init__(self, op: Op, parts: tuple[Part, ...], serial: int) -> None:
-        self.op, self.parts, self.serial = op, parts, serial
-        self.size: int = min(1 + sum(map(size, parts)), 1 << 60)
+    def __init__(self, op: Op, *parts: Part) -> None:
+        self.op, self.parts, self.serial = op, parts, next(_serials)
+        self.size: int = min(1 + sum(map(size, parts)), 1 << 60) if op.notation else 1
         self.depth: int = 1 + max([x.depth for x in parts if type(x) is Expression], default=0)
-        self.first: Part = parts[0]
+        self.first: Part = parts[0] if parts else self
         self.count: int = len(parts)
-        if op in SUMS and isinstance(left := parts[0], Expression) and left.op in SUMS:
+        if op in SUMS and isinstance(left := self.first, Expression) and left.op in SUMS:
             self.first, self.count = left.first, left.count + 1
             self.depth = max(left.depth, 1 + getattr(parts[1], "depth", 0))
 
@@ -39,20 +41,45 @@ Part: TypeAlias = Expression | Value | float  # a Value stands for its name
 Powers: TypeAlias = dict[Part, float]
 
 
+class TooLargeError(Exception):
+    """An expression has outgrown `Algebra.largest`."""
+
+
 class Unwritten(Op):
     """The slope of a custom operation whose rule works on numbers only: f′(x), or ∂₂f(a, b)."""
 
     def __init__(self, of: Op, position: int) -> None:
-        count = len(of.derivatives)
-        name = f"{of.name}′" if count == 1 else f"∂{position + 1}{of.name}"
+        name = f"{of.name}′" if of.arity == 1 else f"∂{subscript(position + 1)}{of.name}"
         notation = (
             name.replace("{", "{{").replace("}", "}}") + of.notation[of.notation.rfind("(") :]
         )
         super().__init__(name, notation, of.derivatives[position])
+        self.of, self.position = of, position
 
 
 def size(part: Part) -> int:
     return part.size if isinstance(part, Expression) else 1
+
+
+PI = Expression(Op("pi", "π", lambda: pi))
+# The slope of a maximum or a minimum, with the count of those that tie for it left unwritten.
+WINS = Op("wins", "[{0} is {1}]", lambda x, best, ties: (x == best) / ties)
+_TIES = Op("ties", "", lambda xs: xs[1:].count(xs[0]), float, variadic=True)
+_COMPARISONS = (ops.less, ops.at_most, ops.equal, ops.unequal)
+_CONSTANTS: dict[float, Part] = {  # as they stand in the table's rules
+    log(2): Expression(ops.log, 2.0),
+    log(10): Expression(ops.log, 10.0),
+    2 / sqrt(pi): Expression(ops.div, 2.0, Expression(ops.sqrt, PI)),
+}
+
+
+def spelled_out(make: Callable[..., Expression], op: Op, *parts: Part) -> Expression | None:
+    """One of the table's helpers, in the operations that it stands for."""
+    if op is ops.bell:
+        return make(ops.div, 1.0, make(ops.add, 1.0, make(ops.power, parts[0], 2.0)))
+    if op is ops.gauss:
+        return make(ops.exp, make(ops.neg, make(ops.power, parts[0], 2.0)))
+    return make(ops.exp, make(ops.sub, *parts)) if op is ops.share else None
 
 
 def _is_zero(part: Part) -> bool:
@@ -61,6 +88,14 @@ def _is_zero(part: Part) -> bool:
 
 def made_by(part: Part, *operations: Op) -> Expression | None:
     return part if isinstance(part, Expression) and part.op in operations else None
+
+
+def links(chain: Expression) -> list[Expression]:
+    """Each + and − of a + b − c + …, without recursion, for `sum()` makes chains of any length."""
+    found = [chain]
+    while earlier := made_by(found[-1].parts[0], *SUMS):
+        found.append(earlier)
+    return found[::-1]
 
 
 def logits(part: Part) -> tuple[Part, ...]:
@@ -79,56 +114,80 @@ class Algebra:
     """Makes expressions. Equal ones are the same object, so like terms are found at once."""
 
     def __init__(self) -> None:
+        self.largest = inf  # the size at which a derivative is given up
         self._made: dict[tuple[Any, ...], Expression] = {}
         self._rules: dict[tuple[Op, int], tuple[list[Value], Sequence[Any]]] = {}
 
     def make(self, op: Op, *parts: Part) -> Expression:
         key = (op, *[x if isinstance(x, float) else id(x) for x in parts], *map(type, parts))
         if key not in self._made:
-            self._made[key] = Expression(op, parts, len(self._made))
+            self._made[key] = Expression(op, *parts)
         return self._made[key]
 
     def of(self, operations: Iterable[Value]) -> Expression:
         """The last of these nodes, oldest first, in terms of whatever they use from outside."""
-        made: dict[Any, Expression] = {}
+        made: dict[Any, Any] = {}
         for node in operations:
             assert node.op is not None
             parts = [made.get(x, x) for x in node.operands]
             if node.op is ops.add and _is_zero(parts[0]) and isinstance(parts[1], Expression):
                 made[node] = parts[1]  # the 0 that sum() starts from
+            elif node.op is ops.add and made_by(parts[1], ops.residue):
+                made[node] = parts[0]  # it mends rounding, and is 0 on paper
             else:
                 made[node] = self.make(node.op, *parts)
-        return made[node]
+        last: Expression = made[node]
+        return last
 
     def slopes(self, of: Expression, result: Part) -> list[Part]:
         """The derivative with respect to each part. `result` is how to write the whole."""
         if of.op is ops.logsumexp:
             return [self.make(ops.share, x, result) for x in of.parts]
+        if of.op in (ops.maximum, ops.minimum):
+            ties = self.make(_TIES, of, *of.parts)
+            return [self.make(WINS, x, of, ties) for x in of.parts]
         if (key := (of.op, len(of.parts))) not in self._rules:
             self._rules[key] = _run_on_symbols(*key)
         stand_ins, rules = self._rules[key]
         meant: dict[Any, Part] = dict(zip(stand_ins, (*of.parts, result)))
+        return [
+            self.make(rule, *of.parts) if isinstance(rule, Unwritten) else self._filled(rule, meant)
+            for rule in rules
+        ]
 
-        def filled(rule: Any) -> Part:
-            if isinstance(rule, Unwritten):
-                return self.make(rule, *of.parts)
-            if not isinstance(rule, Value):
-                return self._term(float(rule), {})
-            if rule not in meant and rule.op:
-                meant[rule] = self._tidy(rule.op, *map(filled, rule.operands))
-            return meant.get(rule, rule)
+    def unpacked(self, of: Expression) -> Part | None:
+        """What a custom operation stands for, if its value was written with our functions."""
+        stand_ins = [Symbol() for _ in of.parts]
+        try:
+            return self._filled(of.op.value(*stand_ins), dict(zip(stand_ins, of.parts)))
+        except (TypeError, ValueError):
+            return None
 
-        return [filled(rule) for rule in rules]
+    def _filled(self, rule: Any, meant: dict[Any, Part]) -> Part:
+        """What a rule gave for symbols, with the parts that they stand for put in."""
+        if not isinstance(rule, Value):
+            return _CONSTANTS.get(rule) or self._term(float(rule), {})
+        if rule not in meant and rule.op:
+            meant[rule] = self._tidy(rule.op, *[self._filled(x, meant) for x in rule.operands])
+        return meant.get(rule, rule)
 
-    def gradient(self, of: Expression, names: Mapping[Part, Value]) -> dict[Value, Part]:
+    def gradient(
+        self, of: Expression, names: Mapping[Part, Value], inputs: Iterable[Value]
+    ) -> dict[Value, Part]:
         """The chain rule, in symbols. An expression among `names` is written as that Value."""
+        expressions = within(of)
+        wanted: set[Part] = set(inputs)
+        for expression in expressions:
+            if not wanted.isdisjoint(expression.parts):
+                wanted.add(expression)
         arriving: dict[Part, list[Part]] = {of: [1.0]}
-        for expression in reversed(within(of)):
+        for expression in reversed(expressions):
             if expression not in arriving:
                 continue
-            upstream = self.sum(arriving.pop(expression))
-            # As −(a/b)/b, the slope of a quotient tidies to the familiar −a/b².
-            result = expression if expression.op is ops.div else names.get(expression, expression)
+            upstream = self.checked(self.sum(arriving.pop(expression)[::-1]))
+            # Written out, the slopes of these two take their familiar forms: −a/b² and aᵇ·ln(a).
+            spelled = expression.op in (ops.div, ops.power)
+            result = expression if spelled else names.get(expression, expression)
             if parts := logits(expression):  # as one operation, so that it reads p·(1 − p)
                 shares = [self.make(ops.share, z, expression.parts[1]) for z in parts]
                 slopes = [self.product(-1.0, result, names.get(p, p)) for p in shares]
@@ -137,31 +196,55 @@ class Algebra:
             else:
                 parts, slopes = expression.parts, self.slopes(expression, result)
             for x, slope in zip(parts, slopes):
-                if not isinstance(x, float):
+                if x in wanted:
                     arriving.setdefault(x, []).append(self.product(upstream, slope))
-        return {x: self.sum(terms) for x, terms in arriving.items() if isinstance(x, Value)}
+        return {x: self.sum(terms[::-1]) for x, terms in arriving.items() if isinstance(x, Value)}
+
+    def checked(self, part: Part) -> Part:
+        if size(part) > self.largest:
+            raise TooLargeError
+        return part
 
     def sum(self, terms: Sequence[Part]) -> Part:
-        """The sum, with like terms collected."""
+        """The sum, with like terms collected. Brackets are opened, or common factors taken out,
+        if that makes it shorter."""
         if len(terms) == 1:
             return terms[0]
+        if not (products := [product for product in map(factors, terms) if product[0]]):
+            return 0.0
+        total = self._collected(products)
+        if size(total) > _LARGEST_TIDIED:
+            return total
+        opened = self._collected([term for product in products for term in _opened(*product)])
+        return min(total, opened, self._factored(products), key=size)
+
+    def _factored(self, products: Sequence[tuple[float, Powers]]) -> Part:
+        number, first = products[0]
+        number = abs(number) if all(abs(c) == abs(number) for c, _ in products) else 1.0
+        common = {x: n for x, n in first.items() if all(p.get(x) == n for _, p in products)}
+        rest = [(c / number, {x: p[x] for x in p if x not in common}) for c, p in products]
+        return self.product(self._term(number, common), self._collected(rest))
+
+    def _collected(self, products: Iterable[tuple[float, Powers]]) -> Part:
         alike: dict[frozenset[Any], tuple[float, Powers]] = {}
-        for coefficient, powers in map(factors, terms):
+        for coefficient, powers in products:
             key = frozenset(powers.items())
             earlier, powers = alike.get(key, (0.0, powers))
-            alike[key] = earlier + coefficient, powers
-        total: Part | None = None
-        for coefficient, powers in alike.values():
-            if coefficient and total is None:
-                total = self._term(coefficient, powers)
-            elif coefficient and total is not None:
-                op = ops.add if coefficient > 0 else ops.sub
-                total = self.make(op, total, self._term(abs(coefficient), powers))
-        return 0.0 if total is None else total
+            alike[key] = 0.0 if _same(earlier, -coefficient) else earlier + coefficient, powers
+        if not (terms := [term for term in alike.values() if term[0]]):
+            return 0.0
+        positive = next((i for i, (coefficient, _) in enumerate(terms) if coefficient > 0), 0)
+        total = self._term(*terms.pop(positive))  # p − 1 rather than −1 + p
+        for coefficient, powers in terms:
+            op = ops.add if coefficient > 0 else ops.sub
+            total = self.make(op, total, self._term(abs(coefficient), powers))
+        return total
 
     def product(self, *parts: Part) -> Part:
         """The product: its number first, like factors gathered, and one fraction bar."""
         left = [x for x in parts if not (isinstance(x, float) and x == 1)]
+        if any(map(_is_zero, left)):
+            return 0.0
         if len(left) < 2:
             return left[0] if left else 1.0
         return self._term(*factors(*left))
@@ -189,11 +272,13 @@ class Algebra:
     def _tidy(self, op: Op, *parts: Part) -> Part:
         """One operation of a rule, without its `× 1`, `+ 0` and `^1`."""
         last = parts[-1] if isinstance(parts[-1], float) else None
-        if op in SUMS and last is not None and isinstance(parts[0], float):
+        if op in (*SUMS, *_COMPARISONS) and last is not None and isinstance(parts[0], float):
             return float(op.value(*parts))
+        if op in (ops.equal, ops.unequal) and last == 0 and made_by(parts[0], *_COMPARISONS):
+            return parts[0] if op is ops.unequal else self.make(ops.sub, 1.0, parts[0])
         if (op in SUMS and last == 0) or (op is ops.power and last == 1):
             return parts[0]
-        whole = self.make(op, *parts)
+        whole = spelled_out(self.make, op, *parts) or self.make(op, *parts)
         return self._term(*factors(whole)) if op in (*_PRODUCTS, ops.power) else whole
 
 
@@ -213,19 +298,34 @@ def factors(*parts: Part) -> tuple[float, Powers]:
     """A product as a number, and the power of each other factor."""
     coefficient, waiting = 1.0, [(x, 1.0) for x in reversed(parts)]
     powers: Powers = {}
+    spare = 3  # large products to open all the same, since they may have few factors
     while waiting:
         x, n = waiting.pop()
-        if isinstance(x, float) and (n == 1 or x) and isfinite(c := _scaled(coefficient, x, n)):
+        if isinstance(x, float) and x and 0 < abs(c := _scaled(coefficient, x, n)) < inf:
             coefficient = c
-        elif (inner := made_by(x, *_PRODUCTS)) and inner.size <= _LARGEST_TIDIED:
+        elif _is_zero(x) and n == 1:
+            return 0.0, {}
+        elif (inner := made_by(x, *_PRODUCTS)) and (inner.size <= _LARGEST_TIDIED or spare > 0):
+            spare -= inner.size > _LARGEST_TIDIED
             coefficient *= -1 if inner.op is ops.neg else 1
             signs = (n, -n if inner.op is ops.div else n)
             waiting += reversed(list(zip(inner.parts, signs)))
         else:
-            if (inner := made_by(x, ops.power)) and isinstance(inner.parts[1], float):
+            # (xᵃ)ⁿ is xᵃⁿ for a whole n only: √(x²) is not x.
+            while not n % 1 and (inner := made_by(x, ops.power)) and type(inner.parts[1]) is float:
                 x, n = inner.parts[0], n * inner.parts[1]
             powers[x] = powers.get(x, 0.0) + n
     return coefficient, {x: n for x, n in powers.items() if n}
+
+
+def _opened(coefficient: float, powers: Powers) -> Iterator[tuple[float, Powers]]:
+    """The terms of c·(a + b − …), or else the product itself."""
+    whole = made_by(next(iter(powers)), *SUMS) if list(powers.values()) == [1] else None
+    if not (coefficient and whole and whole.size <= _LARGEST_TIDIED):
+        yield coefficient, powers
+        return
+    yield from _opened(*factors(coefficient, whole.parts[0]))
+    yield from _opened(*factors(coefficient * whole.op.value(0, 1), whole.parts[1]))
 
 
 def _scaled(coefficient: float, x: float, n: float) -> float:
@@ -234,21 +334,27 @@ def _scaled(coefficient: float, x: float, n: float) -> float:
 
 def _as_fraction(x: float, has_bar: bool) -> tuple[float, float]:
     """2/3 rather than 0.6667, and 1/(2·√x) rather than 0.5/√x."""
-    if not is_short(x) or (has_bar and x % 1):
-        near = Fraction(x).limit_denominator(1000)
-        if isclose(near, x, rel_tol=1e-15) and (abs(near.numerator) == 1 or not is_short(x)):
-            return float(near.numerator), float(near.denominator)
-    return x, 1.0
+    short = _same(x, typed := float(f"{x:.7g}"))
+    if isfinite(x) and (not short or (has_bar and x % 1)):
+        top, bottom = Fraction(x).limit_denominator(10**6).as_integer_ratio()
+        if _same(top / bottom, x) and abs(top) <= (1 if short else 1000):
+            return float(top), float(bottom)
+    return typed if short else x, 1.0
 
 
-def _run_on_symbols(op: Op, count: int) -> tuple[list[Value], Sequence[Any]]:
+def _same(a: float, b: float) -> bool:
+    """But for rounding: 0.1 × 3 is 0.3."""
+    return isclose(a, b, rel_tol=1e-15)
+
+
+def _run_on_symbols(op: Op, arity: int) -> tuple[list[Value], Sequence[Any]]:
     """Symbols for the operands and the result, and each derivative in terms of them."""
-    stand_ins: list[Value] = [symbol() for _ in range(count + 1)]
+    stand_ins: list[Value] = [Symbol() for _ in range(arity + 1)]
     if op.variadic:
-        return stand_ins, op.derivatives[0](tuple(stand_ins[:-1]), stand_ins[-1])
+        return stand_ins, op.slopes(tuple(stand_ins[:-1]), stand_ins[-1])
     rules = []
     *operands, result = stand_ins
-    for position in range(count):
+    for position in range(arity):
         try:
             rules.append(derivative(op, position, operands, result, textbook=True, guarded=False))
         except (TypeError, ValueError):

@@ -56,7 +56,7 @@ def slopes_across(fold: Fold, slopes: Mapping[Value, Sequence[float]]) -> dict[V
     for node in reversed(fold.operations):
         if node.op is not None and node in reached:
             upstream = reached.pop(node)
-            for x, local in zip(node.operands, slopes[node]):
-                if isinstance(x, Value) and (local or not node.op.flat):
+            for position, x in node.edges:
+                if (local := slopes[node][position]) or not node.op.flat:
                     reached[x] = reached.get(x, 0.0) + upstream * local
     return reached

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from autograd import ops
+from autograd.higher import check_result
+from autograd.support.scalars import described
 from autograd.text import check_digits
 from autograd.value import Value
 from autograd.walking.expressions import Algebra, Expression, Part
@@ -62,8 +64,7 @@ class Graph:
 
     def edges(self, node: Value) -> Sequence[tuple[int, Value]]:
         """The position and the input of each edge into a box."""
-        inputs = self._folds[node].inputs if node in self._folds else node.operands
-        return [(position, x) for position, x in enumerate(inputs) if isinstance(x, Value)]
+        return list(enumerate(self._folds[node].inputs)) if node in self._folds else node.edges
 
     def inputs(self, node: Value) -> list[Value]:
         return [x for _, x in self.edges(node)]
@@ -95,7 +96,7 @@ class Graph:
     def locate(self, node: Value | str) -> Value:
         """The node itself or the one with that name, if it is in this graph."""
         if not isinstance(node, (Value, str)):
-            raise TypeError(f"expected a Value or its name, not {type(node).__name__}")
+            raise TypeError(f"expected a Value or its name, not {described(node)}")
         if isinstance(node, Value):
             if node not in self._members:
                 what = node.label or callers_variables().get(node) or repr(node)
@@ -133,17 +134,20 @@ class Graph:
         if node not in self._local:
             made = self.definition(node)
             if node in self._folds:
-                slopes = self.algebra.gradient(made, self._shares(node) | {made: node})
-                self._local[node] = [slopes[x] for x in self.inputs(node)]
+                slopes = self.derivatives(node, self.inputs(node))
+                self._local[node] = [slopes.get(x, 0.0) for x in self.inputs(node)]
             else:  # σ(z)(1 − σ(z)) shows the rule better than ŷ·(1 − ŷ) does
                 by_name = node.op in (ops.share, ops.logsumexp)
                 self._local[node] = self.algebra.slopes(made, node if by_name else made)
         return self._local[node][position]
 
-    def _shares(self, node: Value) -> dict[Part, Value]:
-        """The named outputs of the same softmax, for they appear in each other's derivatives."""
-        others = self._softmaxes[node.operands[1]] if node.op is ops.share else ()
-        return {self.definition(other): other for other in others if self.is_box(other)}
+    def derivatives(self, node: Value, inputs: Iterable[Value]) -> dict[Value, Part]:
+        """A box's derivative with respect to some of its inputs, in terms of the boxes."""
+        # The outputs of a softmax appear in each other's derivatives.
+        others = self._softmaxes[node.operands[1]] if node.op is ops.share else []
+        named = [x for x in (*others, node) if self.is_box(x) and not self.is_anonymous(x)]
+        names: dict[Part, Value] = {self.definition(box): box for box in named}
+        return self.algebra.gradient(self.definition(node), names, inputs)
 
     @cached_property
     def _softmaxes(self) -> dict[Value, list[Value]]:
@@ -170,14 +174,5 @@ class Graph:
     def _written(self, node: Value, writer: Writer, in_full: bool) -> str:
         if node.op is None:
             return ""
-        if in_full:
-            writer.room = 400 + 3 * sum(len(x.operands) for x in self.folded(node))
-        return writer.write(self.definition(node)).text
-
-
-def check_result(root: object) -> Value:
-    """The one Value to differentiate."""
-    if isinstance(root, Value):
-        return root
-    advice = ": pick one, or add them with total()" if isinstance(root, (list, tuple)) else ""
-    raise TypeError(f"expected one Value, such as a loss, not {type(root).__name__}{advice}")
+        room = 400 + 3 * sum(len(x.operands) for x in self.folded(node)) if in_full else None
+        return writer.write(self.definition(node), room).text

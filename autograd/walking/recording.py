@@ -6,14 +6,14 @@ from bisect import bisect_left
 from collections.abc import Callable
 from copy import copy
 from functools import cached_property
-from math import isfinite
+from math import isfinite, nan
 
 from autograd.errors import DomainError, StaleGraphError
+from autograd.higher import check_result as check_result
 from autograd.passes.flow import Flow, between, flow, local_derivatives
 from autograd.value import Value
 from autograd.walking.folding import slopes_across
 from autograd.walking.graph import Graph, Nodes
-from autograd.walking.graph import check_result as check_result
 from autograd.walking.notation import Term, Writer, number_term
 from autograd.walking.steps import Step
 
@@ -55,8 +55,8 @@ class Recording(Graph):
             if node.op is not None:
                 numbers = node.numbers
                 data[node] = numbers[-1]
-                for x, used in zip(node.operands, numbers):
-                    if isinstance(x, Value) and data.setdefault(x, used) != used:
+                for position, x in node.edges:
+                    if data.setdefault(x, used := numbers[position]) != used:
                         raise StaleGraphError(
                             f"this graph is stale: it uses {self.name(x)} both as {data[x]} and, "
                             f"after a change to its .data, as {used}. Compute the result again"
@@ -127,22 +127,21 @@ class Recording(Graph):
                 cut = source not in grads
                 amount = upstream * local + 0.0  # + 0.0 turns −0 into 0
                 if not isfinite(amount):
-                    amount = self._without_number(node, x, upstream, local, cut)
+                    amount = self._without_number(node, x, local, cut)
                 total = earlier[-1].total + amount if earlier else amount
                 edge = (node, position, x, upstream, local, amount, total, cut)
                 steps.append(Step(self, len(steps), earlier, len(earlier), *edge))
                 earlier.append(steps[-1])
+        for node, sum_ in arrivals.items():
+            if sum_:  # folding regroups the arithmetic, which must not move the last digit
+                sum_[-1].total = grads.get(node, 0.0)
         return steps, arrivals
 
-    def _without_number(
-        self, node: Value, x: Value, upstream: float, local: float, cut: bool
-    ) -> float:
+    def _without_number(self, node: Value, x: Value, local: float, cut: bool) -> float:
         """The contribution of an edge on which upstream × local is undefined."""
-        if cut or (self.forward and node not in self.flow.grads):
-            return 0.0
-        if self.forward and not isfinite(self.grad(node)):  # a flat region cuts it off later
-            return upstream * local if isfinite(upstream) or local else 0.0
-        if self.forward and not local:
+        if self.forward and not cut and not isfinite(self.grad(node)):
+            return nan  # a flat region cuts it off later
+        if cut or (self.forward and not local):
             return 0.0
         raise DomainError(
             f"the derivative across {self.name(node)} = {self.formula(node)} overflows for "

@@ -4,7 +4,20 @@ import math
 import pytest
 
 import nn
-from autograd import DomainError, Value, detach, explain, maximum, relu, sigmoid, sqrt, step, tanh
+from autograd import (
+    DomainError,
+    Value,
+    detach,
+    erf,
+    explain,
+    maximum,
+    relu,
+    sigmoid,
+    sqrt,
+    step,
+    tanh,
+    where,
+)
 from autograd.walking.recording import Recording
 from tests.autograd.programs import program
 
@@ -69,6 +82,11 @@ def test_the_strongest_are_those_of_a_full_listing():
         (step, 1, "flat"),
         (detach, 1, "on purpose"),
         (lambda z: maximum(z, 5), 1, "lost"),
+        (lambda z: maximum(3, z, 5), 1, "lost"),
+        (lambda z: where(z > 5, z, 0), 1, "where(false, v1, 0) did not choose v1"),
+        (lambda z: where(z, 2, 0), 1, "only chooses by v1"),
+        (erf, 4, "saturated"),
+        (sigmoid, 39, "its slope is 1.155e-17"),
         (lambda z: z * Value(0, "pixel"), 1, "pixel = 0"),
         (lambda z: relu(sqrt(z) - 1), 0, "dead ReLU"),
     ],
