@@ -12,7 +12,6 @@ from autograd.value import Value
 from autograd.walking.expressions import (
     SUMS,
     WINS,
-    Algebra,
     Expression,
     Part,
     links,
@@ -166,8 +165,3 @@ class Writer:
             return Term(f"{left} × {right}", PRODUCT)
         adjacent = left.endswith(")") and right.startswith("(") and "/" not in left
         return Term(left + ("" if adjacent else "·") + right, PRODUCT)
-
-
-def formula(node: Value, name: Callable[[Value], str], digits: int, in_full: bool) -> str:
-    writer = Writer(lambda x: name_term(name(x)), digits)
-    return writer.write(Algebra().of([node]), 10**9 if in_full else None).text
