@@ -55,7 +55,8 @@ class Formula:
         self._graph, self._node, self._derivative = graph, node, derivative
         self._defined = _defined(graph, derivative)
 
-    def __repr__(self) -> str:
+    def lines(self) -> list[str]:
+        """The derivative, then each definition."""
         graph, shown = self._graph, self._defined[:_MOST_DEFINITIONS]
         write = Writer(graph.name_term, graph.digits).write
         lines = [f"{graph.partial(self._node)} = {write(self._derivative, LARGEST).text}"]
@@ -65,7 +66,10 @@ class Formula:
             lines.append(f"{start} {graph.name(box)} = {definition.text}")
         if unshown := len(self._defined) - len(shown):
             lines.append(f"        and {unshown} more")
-        return printable("\n".join(lines))
+        return lines
+
+    def __repr__(self) -> str:
+        return printable("\n".join(self.lines()))
 
     @cached_property
     def latex(self) -> str:
