@@ -138,7 +138,7 @@ class _Marker:
         if not answer:
             return "It is not 0. However small a number is, write its significant digits."
         if not true:
-            return "It is exactly 0."
+            return "The true value is 0."
         if (answer > 0) != (true > 0):
             return "None of the usual slips gives this number, and its sign is wrong."
         off = 100 * abs(answer / true - 1)

@@ -91,8 +91,13 @@ def _backward(
 
     for step, reach in edges:
         if len(step.arrivals) > 1:
-            clause = "a branch is missed: add what reaches {input} through {node}"
-            yield instead(step, reach, 0, clause)
+            twice = working.recording.inputs(step.node).count(step.input) > 1
+            advice = (
+                "{made} uses {input} more than once"
+                if twice
+                else "add what reaches {input} through {node}"
+            )
+            yield instead(step, reach, 0, f"a branch is missed: {advice}")
         if len(step.arrivals) > 2 and step.input is node:
             clause = "every branch is missed but the one through {node}: add them all"
             yield Slip(working.contribution(step), clause, step)
@@ -111,7 +116,8 @@ def _backward(
     for step, reach in edges:
         local, edge = working.locals[step.index], "from {input} to {node}"
         yield instead(step, reach, -local, f"the sign is flipped on the way {edge}")
-        yield instead(step, reach, 1, f"the local derivative is left out on the way {edge}")
+        if local != -1:  # leaving that out is flipping the sign
+            yield instead(step, reach, 1, f"the local derivative is left out on the way {edge}")
         if by_operation and step.node.op in (ops.mul, ops.dot) and not _is_bias(step):
             clause = "{input} itself is taken for the slope of {made}: use the other factor"
             yield instead(step, reach, used["value", step.input], clause)

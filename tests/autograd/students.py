@@ -154,4 +154,4 @@ if __name__ == "__main__":
                     seen[x] / seen["answers"] for x in ("right", "carried", "wrong", "accused")
                 ]
                 slipped = [seen[x] / count for x in ("caught", "alone", "named", "another")]
-                print(digits, habit, *[f"{x:.2%}" for x in honest], *[f"{x:.0%}" for x in slipped])
+                print(digits, habit, *[f"{x:.2%}" for x in honest], *[f"{x:.1%}" for x in slipped])

@@ -60,7 +60,9 @@ def test_a_class_is_marked(folder, tmp_path):
         "about 0.5" in scores.note[5] and "minus" in scores.note[6] and "no row" in scores.note[60]
     )
     feedback = (tmp_path / "class-marked/feedback-02.txt").read_text("utf-8")
-    assert "7 out of 10" in feedback and "h = tanh(w1·x + b1) is forgotten" in feedback
+    assert "7 out of 10" in feedback and "h = tanh(w1·x + b1) is forgotten" in " ".join(
+        feedback.split()
+    )
 
 
 def test_semicolons_decimal_commas_and_other_columns(folder, tmp_path):
