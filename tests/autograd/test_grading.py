@@ -252,10 +252,10 @@ def test_the_right_step_is_shown():
 
 
 def test_a_missed_branch():
-    x = Value(3)
+    x = Value(3, "x")
     loss = (x * 5).named("a") + (x * 0.3).named("b")
     assert "through a" in hint(loss, {x: "0.3"}) and "through b" in hint(loss, {x: "5.01"})
-    assert "branch is missed: v1 = x·x uses x more than once" in hint(x * x, {x: 3})
+    assert "missed: s = x·x uses x more than once" in hint((x * x).named("s"), {x: 3})
     assert "but the one through c" in hint(loss + (x * 11).named("c"), {x: 11})
 
 
