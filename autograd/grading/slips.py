@@ -9,7 +9,7 @@ from typing import NamedTuple
 from autograd import ops
 from autograd.answers import is_right
 from autograd.grading.working import Question, Working, local_at
-from autograd.text import number
+from autograd.text import is_short, number
 from autograd.value import Value
 from autograd.walking.recording import Recording
 from autograd.walking.steps import Step
@@ -59,16 +59,19 @@ def matching_slips(
         return []
     if kind == "gradient" and node is sheet.root:
         return []
-    for digits in (1, 2):
-        if float(f"{expected:.{digits}g}") == answer:
-            return [Slip(answer, f"{number(expected)} is rounded too far: keep more digits")]
     suspects = [Slip(-expected, "the sign is flipped")]
     if kind == "gradient":
         suspects += [s for working in workings for s in _backward(working, node, sheet, written)]
     suspects += [Slip(expected * 10**n, "the decimal point is misplaced") for n in (1, -1, 2, -2)]
-    if float(f"{answer:.2g}") == answer:  # two digits cannot tell a mild slip from rough work
-        suspects = [slip for slip in suspects if not is_right(slip.gives, expected, 0.25)]
+    if is_short(answer, 2):  # rough work, unless the slip is gross or gives just this number
+        suspects = [
+            s
+            for s in suspects
+            if is_right(answer, s.gives, 0) or not is_right(s.gives, expected, 0.25)
+        ]
     found: list[Slip] = []
+    if answer in (float(f"{expected:.1g}"), float(f"{expected:.2g}")):
+        found.append(Slip(answer, f"{number(expected)} is rounded too far: keep more digits"))
     for slip in suspects:
         # Rough arithmetic lands near a mild slip by chance, so that one must fit more closely.
         distinct = 20 * abs(answer - slip.gives) < abs(answer - expected)

@@ -182,7 +182,7 @@ def test_an_automatic_name_means_one_node_wherever_it_is_marked():
 def test_simulated_students(habit):
     seen = students.survey(40, 4, habit)
     assert seen["wrong"] == seen["accused"] == 0 and seen["right"] > 0.95 * seen["answers"]
-    assert seen["caught"] == seen["alone"] == 40 and seen["named"] >= 38 and not seen["another"]
+    assert seen["caught"] == seen["alone"] == 40 and seen["named"] == 40
 
 
 def test_rough_work_is_not_accused_of_a_mild_slip():
