@@ -1,7 +1,8 @@
 """From a scalar function to a batched NumPy program.
 
-`tracing` records the function on symbols, `grouping` collects the nodes that can share an array,
-`writing` turns the groups into source text, and `program` runs it.
+`trace` records the function on symbols and `rewrite` reduces that to what it computes. `group`
+collects the nodes that can share an array, and `forward` and `gradient` turn the groups into
+`instructions`. `source` prints those, `buffers` runs them, and `program` adds the checks.
 """
 
 from autograd.compiler.compiled import compile

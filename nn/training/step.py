@@ -8,16 +8,13 @@ import numpy as np
 
 from autograd import DomainError, Value
 from autograd.compiler.program import Program, places
-from autograd.compiler.taping import Tape, buffer_of
 from autograd.errors import at_row
 from autograd.passes.flow import flow
 from autograd.support.tables import Array
-from nn.optimizers import SGD, Optimizer, assign
+from nn.optimizers import Optimizer, assign
 
 Rows = Array | None  # the row numbers in a batch; None is every row, in order
 Snapshot = tuple[Array, Array, int]  # weights, the optimiser's state, its steps
-
-_FLOATS_ON_TAPE = 1 << 23  # a bigger batch is run in slices, so that memory stays bounded
 
 
 class Descent:
@@ -79,33 +76,16 @@ class Descent:
 
     def _taped_step(self, size: int) -> Callable[[Rows], float]:
         assert self._program is not None
-        if size * self._program.width > _FLOATS_ON_TAPE:
-            return self._checked_step
         weights, state, update = self.weights, self.state, self._update
-        X, T = self._tables
-        x, t, tape = X[:size].copy(), T[:size].copy(), Tape()
-        columns = [x.T, t.T] if size == len(X) else [tape.watch(x.T), tape.watch(t.T)]
-        columns = [c if a.dtype == float else c.astype(float) for c, a in zip(columns, (x, t))]
-        held = self._program.numbers(weights)[1:]
-        results = self._program.function(*columns, tape.watch(weights[:, None]), *held)
-        losses, gradient = (buffer_of(result).reshape(-1) for result in results)
-        if size != self.batch_size:
-            slopes = tape.watch(gradient)
-            slopes *= self.batch_size / size
-        steady = type(self._optimizer) is SGD  # the same calls every time, so they go on the tape
-        if steady:
-            update(*map(tape.watch, (weights, gradient, state)))
-        calls, ones = tape.calls(), np.ones(size)
+        batch = self._program.batch(self._tables, self._program.numbers(weights), size, 1 / size)
 
         def step(rows: Rows) -> float:
-            if rows is not None:
-                X.take(rows, 0, x, "clip")
-                T.take(rows, 0, t, "clip")
-            for call in calls:
-                call()
-            if not steady:
-                update(weights, gradient, state)
-            return losses.dot(ones)  # type: ignore[no-any-return]
+            try:
+                loss = batch.run(rows)
+            except DomainError:
+                return np.nan
+            update(weights, batch.gradient, state)
+            return loss
 
         return step
 

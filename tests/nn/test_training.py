@@ -11,7 +11,6 @@ import autograd as ag
 import nn
 from autograd import DomainError, Value
 from nn import epochs
-from nn.training import step as descent
 from tests.nn.models import OWN_MODELS
 
 RNG = np.random.default_rng(0)
@@ -83,7 +82,7 @@ def test_cross_entropy_suits_the_output(output, loss):
 
 
 def test_batches_too_big_for_a_tape_train_alike(monkeypatch):
-    monkeypatch.setattr(descent, "_FLOATS_ON_TAPE", 1)
+    monkeypatch.setattr("autograd.compiler.program._FLOATS_IN_A_BATCH", 1)
     assert_fit_matches(nn.MLP(6, [5, 2], seed=0), OPTIMIZERS[2])
 
 
