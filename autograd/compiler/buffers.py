@@ -7,11 +7,11 @@ This file is speed alone. There is no calculus in it, and a learner can skip it.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,33 +25,80 @@ _VIEWS = (kinds.Slice, kinds.Reshape)
 _GIVEN = (kinds.Argument, kinds.Number, kinds.Constant)
 _FEW_SAMPLES = 24  # with more, and tiny matrices, einsum's loop over samples beats matmul
 _TINY_PRODUCT = 1024
+_LEAST_ROUNDED = 1e-6  # a textbook slope smaller than this has lost too many digits
+
+
+def strict() -> np.errstate:
+    """A context in which NumPy raises at a nan or an overflow."""
+    return np.errstate(all="raise", under="ignore")
+
+
+class Plan(NamedTuple):
+    """What one way of running a program computes."""
+
+    arguments: Sequence[kinds.Argument]
+    outputs: Instruction
+    checks: Sequence[Instruction]  # these must not be 0
+    finite: Sequence[Instruction]  # these must be finite, as must the outputs and the gradient
+    rounded: Sequence[Instruction] = ()  # slopes that are accurate only if they are not tiny
+    gradient: Sequence[Instruction] = ()  # one or none
+
+    @property
+    def results(self) -> list[Instruction]:
+        return [self.outputs, *self.checks, *self.finite, *self.rounded, *self.gradient]
 
 
 class Buffers:
-    """Running `calls` reads the arguments' arrays and fills those in `results`.
+    """Making the `calls` reads the arrays in `arguments`, and fills `outputs` and `gradient`.
 
-    What follows from constants and `fixed` arguments alone is in `setup`, which is run once.
-    `scribbled` is an assembly that the caller may write over.
+    What follows from constants and the first `fixed` arguments alone is computed just once.
+    If the gradient is `scribbled` on between runs, it must be an assembly that nothing reads.
     """
 
     def __init__(
         self,
-        results: Sequence[Instruction],
-        arguments: Mapping[Instruction, Array],
+        plan: Plan,
+        arguments: Sequence[Array],
         samples: int,
-        fixed: Collection[Instruction] = (),
-        scribbled: Instruction | None = None,
+        fixed: int = 0,
+        scribbled: bool = False,
     ) -> None:
-        self.setup: list[Callable[[], Any]] = []
+        self.arguments, self.floats = arguments, sum(array.size for array in arguments)
         self.calls: list[Callable[[], Any]] = []
-        self.floats = 0
-        self._samples, self._scribbled = samples, scribbled
-        self._arrays: dict[Instruction, Array] = dict(arguments)
+        self._setup: list[Callable[[], Any]] = []
+        self._samples, self._scribbled = samples, plan.gradient[0] if scribbled else None
+        self._arrays: dict[Instruction, Array] = dict(zip(plan.arguments, arguments))
         self._dense: dict[Instruction, Array] = {}
         self._free: dict[int, list[Array]] = defaultdict(list)
         self._spare: dict[Any, Array] = {}  # for operands that are copied out in full
+        self._steady: set[Instruction] = set(plan.arguments[:fixed])  # the same at every run
+        self._bind(plan.results)
+        self.outputs = self._in_order(plan.outputs)
+        self.gradient = self._arrays[plan.gradient[0]] if plan.gradient else np.empty((0, 1))
+        self._finite = [self._arrays[x] for x in (plan.outputs, *plan.finite, *plan.gradient)]
+        self._rounded = [self._arrays[x] for x in plan.rounded]
+        for check in plan.checks:
+            self._calls_for(check).append(partial(_require, self._arrays[check]))
+        try:
+            with strict():
+                for call in self._setup:
+                    call()
+        except FloatingPointError:
+            self.calls[:0] = self._setup  # so that every run meets it
+
+    def run(self) -> bool:
+        """Whether the results are sound: no flag from NumPy, and all that the plan requires."""
+        try:
+            for call in self.calls:
+                call()
+        except FloatingPointError:
+            return False
+        return all(np.isfinite(array).all() for array in self._finite) and all(
+            array.min() > _LEAST_ROUNDED for array in self._rounded
+        )
+
+    def _bind(self, results: list[Instruction]) -> None:
         program = in_order(results)
-        self._steady = set(fixed)
         owners: dict[Instruction, Instruction] = {}  # whose memory each array is in
         last_use: dict[Instruction, Instruction | None] = {}
         for each in program:
@@ -59,12 +106,12 @@ class Buffers:
             last_use.update({owners[x]: each for x in each.operands})
             if not isinstance(each, kinds.Argument) and self._steady.issuperset(each.operands):
                 self._steady.add(each)
-        self._steady -= {scribbled}
+        self._steady -= {self._scribbled}
         last_use.update({owners[x]: None for x in results})
         self._place_pieces(program, Counter(chain(results, *[each.operands for each in program])))
         pooled: dict[Instruction, Array] = {}
         for each in program:
-            self._list = self.setup if each in self._steady else self.calls
+            self._list = self._calls_for(each)
             spent = [
                 pooled.pop(owner)
                 for owner in {owners[x] for x in each.operands}
@@ -80,7 +127,6 @@ class Buffers:
                     self._arrays[each] = pooled[each] = self._reused(shape)
             self._add(each)
             self._release(spent)
-        self.results = [self._arrays[x] for x in results]
 
     # Memory
 
@@ -123,11 +169,13 @@ class Buffers:
             return array
         if each not in self._dense:
             self._dense[each] = self._new(array.shape)
-            calls = self.setup if each in self._steady else self.calls
-            calls.append(partial(self._dense[each].__setitem__, ..., array))
+            self._calls_for(each).append(partial(self._dense[each].__setitem__, ..., array))
         return self._dense[each]
 
     # Calls
+
+    def _calls_for(self, each: Instruction) -> list[Callable[[], Any]]:
+        return self._setup if each in self._steady else self.calls
 
     def _do(self, function: Any, *args: Any, **keywords: Any) -> None:
         self._list.append(partial(function, *args, **keywords))
@@ -195,7 +243,7 @@ class Buffers:
         if out.size > _SMALL:
             return array
         if operand in self._steady:
-            self.setup.append(partial((full := self._new(out.shape)).__setitem__, ..., array))
+            self._setup.append(partial((full := self._new(out.shape)).__setitem__, ..., array))
             return full
         key = (position, out.shape)
         full = self._spare[key] = self._spare[key] if key in self._spare else self._new(out.shape)
@@ -237,19 +285,24 @@ class Buffers:
             elif i >= each.apart:
                 self._do(np.add, out[place], array, out[place])
             elif array.ctypes.data != out[place].ctypes.data:
-                calls = self.setup if piece in self._steady and not is_disturbed else self._list
+                calls = self._list if is_disturbed else self._calls_for(piece)
                 calls.append(partial(out[place].__setitem__, ..., array))
 
     def _cells(self, positions: Instruction, batched: bool, shape: tuple[int, ...]) -> Array:
         """Where each position is in a table that is laid out flat."""
         array, cells = self._arrays[positions], self._new(shape, np.intp)
-        calls = self.setup if positions in self._steady else self._list
+        calls = self._calls_for(positions)
         calls.append(partial(cells.__setitem__, ..., array))
         if batched and self._samples > 1:
             columns = np.tile(np.arange(self._samples), (len(cells), 1))
             calls.append(partial(np.multiply, cells, np.array(self._samples), cells))
             calls.append(partial(np.add, cells, columns, cells))
         return cells
+
+
+def _require(conditions: Array) -> None:
+    if np.count_nonzero(conditions) < conditions.size:
+        raise FloatingPointError("a check failed")
 
 
 def _add_to_rows(out: Array, rows: Any, amounts: Array) -> None:

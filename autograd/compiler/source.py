@@ -78,7 +78,9 @@ class _Printer:
                 self.lines += "", "# Backward: dz is the result's gradient with respect to z"
                 is_backward = True
             phrase = self._phrase(each)
-            is_view = isinstance(each, kinds.Slice | kinds.Reshape)
+            is_view = isinstance(each, kinds.Slice | kinds.Reshape) and (
+                self._phrases[each.operands[0]].text.isidentifier()
+            )
             is_wanted = each.name or (uses[each] > 1 and not is_view) or each is results[0]
             is_plain = isinstance(each, kinds.Number) or phrase.text.isidentifier()
             if (is_wanted or len(phrase.text) > _LONGEST_PHRASE) and not is_plain:
