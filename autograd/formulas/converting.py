@@ -22,6 +22,12 @@ from autograd.walking.expressions import (
 from autograd.walking.graph import Graph
 
 
+def _nests(x: Any, deep: int) -> bool:
+    """Whether it has functions within functions to that depth."""
+    left = deep - isinstance(x, sp.Function)
+    return not left or any(_nests(argument, left) for argument in x.args)
+
+
 def _one_if(relation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda a, b: sp.Piecewise((1, relation(a, b)), (0, True))
 
@@ -43,8 +49,8 @@ _SPELLINGS: dict[str, Callable[..., Any]] = {
     "leaky_relu": lambda x, slope: sp.Max(x, 0) + slope * sp.Min(x, 0),
     "less": _one_if(sp.Lt),
     "log1p": lambda x: sp.log(1 + x),
-    "log2": lambda x: sp.log(x, 2),
-    "log10": lambda x: sp.log(x, 10),
+    "log2": lambda x: sp.log(x) / sp.log(2),
+    "log10": lambda x: sp.log(x) / sp.log(10),
     "logsumexp": lambda *xs: sp.log(sp.Add(*map(sp.exp, xs))),
     "maximum": sp.Max,
     "mean": lambda *xs: sp.Add(*xs) / len(xs),
@@ -68,6 +74,17 @@ class Converter:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
+        self._set_aside: dict[Any, Any] = {}
+
+    def whole(self, part: Part) -> Any:
+        """SymPy's tidying takes time exponential in the nesting of functions, so it is shown a
+        dummy for each deep one, which is put back untouched at the end."""
+        converted = self.convert(part)
+        meant: dict[Any, Any] = {}
+        with sp.evaluate(not self._set_aside):
+            for deep, dummy in self._set_aside.items():
+                meant[dummy] = deep.xreplace(meant)
+            return converted.xreplace(meant)
 
     def convert(self, part: Part) -> Any:
         if isinstance(part, Value):
@@ -81,7 +98,8 @@ class Converter:
         if op in (ops.total, ops.dot):
             return self.sum(self.terms(part))
         if op not in (ops.mul, ops.div, ops.neg, ops.power):
-            return self.function(part)
+            call = self.function(part)
+            return self._set_aside.setdefault(call, sp.Dummy()) if _nests(call, 3) else call
         if op is ops.power:
             return self.power(*map(self.convert, part.parts))
         return self.product(*self.factors(part))

@@ -109,7 +109,10 @@ class Formula:
     def _in_sympy(self, part: Part) -> Any:
         from autograd.formulas.converting import Converter
 
-        return Converter(self._graph).convert(part)
+        try:
+            return Converter(self._graph).whole(part)
+        except RecursionError:
+            raise ValueError("this nests too deeply for SymPy; name some of its nodes") from None
 
 
 def _derivative(graph: Graph, node: Value) -> Part:

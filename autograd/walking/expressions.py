@@ -267,7 +267,7 @@ class Algebra:
 
     def _raised(self, powers: Powers, sign: int) -> list[Part]:
         chosen = [(x, n * sign) for x, n in powers.items() if n * sign > 0]
-        return [x if n == 1 else self.make(ops.power, x, n) for x, n in chosen]
+        return [x if n == 1 else self.make(ops.power, x, self._term(n, {})) for x, n in chosen]
 
     def _tidy(self, op: Op, *parts: Part) -> Part:
         """One operation of a rule, without its `× 1`, `+ 0` and `^1`."""

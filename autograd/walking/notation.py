@@ -16,6 +16,7 @@ from autograd.walking.expressions import (
     Part,
     links,
     logits,
+    made_by,
     place,
     size,
     spelled_out,
@@ -140,7 +141,8 @@ class Writer:
         if op is ops.mul:
             return self._product(terms[0], terms[1], by_number=isinstance(part.parts[1], float))
         if op is ops.div:
-            left = terms[0].within(POWER if "/" in terms[0].text else PRODUCT, not self.in_numbers)
+            binding = POWER if made_by(part.first, ops.div) else PRODUCT
+            left = terms[0].within(binding, leading=not self.in_numbers)
             return Term(f"{left}/{terms[1].within(POWER)}", PRODUCT)
         if op is ops.power:
             raised = isinstance(part.parts[1], float) and _SUPERSCRIPTS.get(terms[1].text)

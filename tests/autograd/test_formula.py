@@ -143,6 +143,7 @@ def test_custom_operations():
         (lambda x: 1 / (1 + x), "−1/(1 + x)²"),
         (lambda x: ag.sqrt(x * x), "x/√(x·x)"),
         (lambda x: (x**2) ** 0.5, "x/(x²)^0.5"),
+        (lambda x: x ** (1 / 3), "1/(3·x^(2/3))"),
         (lambda x: x**3 / 9, "x²/3"),
         (lambda x: 0.1 * x**3, "0.3·x²"),
         (lambda x: 0.1 * x + 0.2 * x - 0.3 * x, "0"),
@@ -197,6 +198,15 @@ def test_a_formula_that_would_explode_is_refused():
         formula(chain[-1], "x")
     w = Value(3)
     assert str(formula(chain[-1] + w**2, w)).endswith("= 2·w")
+
+
+def test_deep_nesting_does_not_stall_sympy():
+    chain = [Value(0.5, "x")]
+    for activation in [tanh, sigmoid] * 6:
+        chain.append(activation(chain[-1] * 0.9 + 1))
+    f = formula(chain[-1], "x")
+    chain[-1].backward()
+    assert float(f.sympy.xreplace({sp.Symbol("x"): sp.Float(0.5)})) == pytest.approx(chain[0].grad)
 
 
 def test_long_definitions_are_abridged():
