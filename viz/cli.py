@@ -13,9 +13,10 @@ from typing import NoReturn
 import autograd
 import viz
 from autograd import Value, Walk
+from autograd.passes.symbols import Symbol
 from autograd.text import Table, number, printable
-from viz.formulas.given import given_values
-from viz.formulas.reading import FUNCTIONS, read
+from viz.formulas.functions import FUNCTIONS
+from viz.formulas.reading import given_values, read
 from viz.working import forward_line
 
 PICTURES, PAGES, SHEETS = (".svg", ".png", ".pdf", ".dot"), (".html",), (".md", ".tex")
@@ -26,8 +27,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status is 0, or 1 if --check finds a wrong gradient, or 2 for bad input."""
     try:
         options = _options(sys.argv[1:] if arguments is None else arguments)
-        root, unused = read(options.formula, given_values(options.values))
-        sections = _account(Walk(root, options.digits))
+        given = given_values(options.values)
+        root, inputs, unused = read(options.formula, given, options.symbols)
+        sections = [_derivatives(root, inputs, options)] if options.symbols else []
+        if options.check or options.output or not any(isinstance(x, Symbol) for x in inputs):
+            root = read(options.formula, given).root if options.symbols else root
+            sections[:0] = _account(Walk(root, options.digits, options.level or "op"))
         if unused:
             sections.append(f"The result does not depend on {', '.join(unused)}.")
         report = autograd.gradcheck(root) if options.check else None
@@ -62,7 +67,7 @@ def _options(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="gradwalk",
         description="Print the backward pass of a formula, step by step, and draw it.",
-        epilog=f"example:\n  {EXAMPLE}\n\noperators: + - * / ^ and |x|\n{functions}",
+        epilog=f"example:\n  {EXAMPLE}\n\noperators: + - * / ^ and |x|, or LaTeX\n{functions}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -72,12 +77,17 @@ def _options(arguments: Sequence[str]) -> argparse.Namespace:
         help="save a picture (.svg .png .pdf .dot), a page to step through (.html) "
         "or a worksheet (.md .tex); may be repeated")  # fmt: skip
     add("--check", action="store_true", help="compare the gradients with finite differences")
+    add("--formula", action="store_true", dest="symbols",
+        help="print each derivative in symbols; the inputs then need no numbers")  # fmt: skip
+    add("--expand", action="store_true", help="write those in the inputs alone")
+    add("--level", choices=("op", "named"), help="go by operations, or by the nodes that you named")
     add("--answers", action="store_true", help="make the worksheet an answer key")
     add("--quiz", action="store_true", help="open the page as a quiz")
     add("--digits", type=int, default=4, metavar="N", help="significant digits (default: 4)")
     # A formula may start with a minus, which argparse would take for an option.
     arguments = [re.sub(r"^-(?![oh]$|-|o\S*\.[a-z]+$)", "−", word) for word in arguments]
     options = parser.parse_intermixed_args(arguments or ["--help"])
+    options.symbols |= options.expand
     for flag, suffixes in (("answers", SHEETS), ("quiz", PAGES)):
         if getattr(options, flag) and not any(_kind(path) in suffixes for path in options.output):
             parser.error(f"--{flag} needs -o with a {' or '.join(suffixes)} file")
@@ -112,10 +122,23 @@ def _account(walk: Walk) -> list[str]:
     return ["\n".join(forward), "\n".join(backward), table]
 
 
+def _derivatives(root: Value, inputs: list[Value], options: argparse.Namespace) -> str:
+    """Each input's formula, and then the definitions that they use, once each."""
+    from autograd.formulas import formula
+
+    formulas = [formula(root, x, options.expand, options.digits).lines() for x in inputs]
+    definitions = {
+        line.removeprefix("  where").strip(): 0 for _, *rest in formulas for line in rest
+    }
+    beneath = "\n  where " + "\n        ".join(definitions) if definitions else ""
+    return "\n".join(lines[0] for lines in formulas) + beneath
+
+
 def _save(root: Value, path: str, options: argparse.Namespace) -> None:
+    look = {"digits": options.digits} | ({"level": options.level} if options.level else {})
     if _kind(path) in PAGES:
-        viz.stepper(root, quiz=options.quiz, digits=options.digits).save(path)
+        viz.stepper(root, quiz=options.quiz, **look).save(path)
     elif _kind(path) in SHEETS:
-        viz.worksheet(root, answers=options.answers, digits=options.digits).save(path)
+        viz.worksheet(root, answers=options.answers, **look).save(path)
     else:
-        viz.draw(root, digits=options.digits).save(path)
+        viz.draw(root, **look).save(path)

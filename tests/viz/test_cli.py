@@ -1,6 +1,8 @@
 """The gradwalk command, called as a function and as a program."""
 
 import os
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +47,39 @@ def test_a_formula_may_start_with_a_minus_and_options_go_anywhere(capsys):
     assert "= −6\n" in out and "does not depend on spare" in out
 
 
+def test_formulas_need_no_numbers(capsys):
+    source = r"z = wx + b; \hat{y} = \sigma(z); L = (y - \hat{y})^2"
+    assert main([source, "--formula"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "∂L/∂w = −2·(y − ŷ)·ŷ·(1 − ŷ)·x"
+    assert [line.split()[0] for line in lines[1:4]] == ["∂L/∂x", "∂L/∂b", "∂L/∂y"]
+    assert lines[4:] == ["  where ŷ = σ(z)", "        z = w·x + b"]
+    assert main([source, "--expand", "y=1"]) == 0
+    assert "ŷ" not in capsys.readouterr().out
+
+
+def test_formulas_follow_the_numbers_if_there_are_any(capsys):
+    assert main(["x^2 + pi*x", "x=pi/2", "--formula"]) == 0
+    out = capsys.readouterr().out
+    assert out.endswith("6.283\n\n∂L/∂x = 2·x + π\n")
+
+
+def test_the_named_level_has_a_step_for_each_use_of_a_name(capsys, tmp_path):
+    assert main([*NEURON, "--level", "named", "-o", str(tmp_path / "sheet.md")]) == 0
+    out = capsys.readouterr().out
+    assert out.count("+=") == 6 and "v1" not in out + (tmp_path / "sheet.md").read_text("utf-8")
+
+
+def test_another_autograd_is_named_in_one_line(tmp_path):
+    (tmp_path / "autograd").mkdir()
+    (tmp_path / "autograd" / "__init__.py").write_text("def grad(f): ...")
+    path = os.pathsep.join([str(tmp_path), str(ROOT)])
+    process = start("-P", "-m", "viz", "x", "x=1", PYTHONPATH=path)
+    out, err = process.communicate()
+    assert (process.returncode, out, err.count(b"\n")) == (2, b"", 1)
+    assert str(tmp_path).encode() in err and b"pip uninstall" in err
+
+
 def test_every_format(tmp_path, capfd):
     starts = {"svg": b"<svg", "PNG": b"\x89PNG", "pdf": b"%PDF", "dot": b"digraph"}
     starts |= {"html": b"<!doctype", "md": b"# Back", "tex": b"\\documentclass"}
@@ -61,7 +96,7 @@ def test_every_format(tmp_path, capfd):
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
-        (["2x", "x=1"], ">>2x<<"),
+        (["1/2x", "x=1"], ">>1/2x<<"),
         (["w*x", "x=1"], "w has no value"),
         (["f(x)", "x=1"], "unknown function f"),
         (["9^9^9^9"], "no finite real result"),
@@ -72,6 +107,8 @@ def test_every_format(tmp_path, capfd):
         (["x", "x=1", "-o", "graph.jpg"], "must end in one of"),
         (["x", "x=1", "--digits", "0"], "from 1 to 17"),
         (["x", "x=1", "--answers"], "--answers needs -o"),
+        (["w*x", "--formula", "--check"], "w has no value"),
+        (["f(x) = x^2, x = 3"], "depends on a name"),
         (["x", "x=1", "--chekc"], "--chekc"),
         (["x", "x=1", "-o", f"{__file__}/graph.svg"], "test_cli.py"),
     ],
@@ -102,3 +139,12 @@ def test_printing_steps_loads_no_heavy_library():
     loaded = set(start("-c", script).communicate()[1].decode().split())
     assert "autograd.walking.walk" in loaded
     assert not loaded & {"numpy", "matplotlib", "graphviz", "pygraphviz"}
+
+
+def test_the_manual_shows_what_is_printed(capsys):
+    page = (ROOT / "docs" / "command.md").read_text("utf-8")
+    examples = re.findall(r"```console\n\$ gradwalk (.*?)\n(.*?)```", page, re.DOTALL)
+    assert examples
+    for words, shown in examples:
+        main(shlex.split(words))
+        assert "".join(capsys.readouterr()) == shown
