@@ -46,8 +46,8 @@ def _rebuild(_first: Any, kind: Any, data: float, *fields: Any) -> Any:
     node = kind.__new__(kind)
     node._data, node.serial = data, next(serials)  # later than those of its operands
     node.op, operands, numbers, node.grad, node.label, node.role = fields
-    node.left = node.right = node.a = node.b = node.y = None
+    node.left = node.right = None
     if node.op:
-        node.left, node.right = node.op.packed(operands)
+        node.left, node.right = [None if type(x) is float else x for x in node.op.packed(operands)]
         (node.a, node.b), node.y = node.op.packed(numbers[:-1]), numbers[-1]
     return node

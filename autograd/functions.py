@@ -5,7 +5,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.errors import TraceError
-from autograd.op import Op
+from autograd.op import Op, place
 from autograd.passes.symbols import Symbol, has_number, surely
 from autograd.support.scalars import as_number, described, is_number, is_row
 from autograd.value import Operand, Value
@@ -26,7 +26,8 @@ def mean(xs: Iterable[Operand]) -> Any:
 
 def dot(ws: Iterable[Operand], xs: Iterable[Operand], bias: Operand = 0) -> Any:
     """w1·x1 + w2·x2 + … + bias, as one node."""
-    ws, xs = _listed(ws, "dot", may_be_empty=True), _listed(xs, "dot", may_be_empty=True)
+    if type(ws) is not list or type(xs) is not list:
+        ws, xs = _listed(ws, "dot", may_be_empty=True), _listed(xs, "dot", may_be_empty=True)
     if len(ws) != len(xs):
         raise ValueError(f"dot got {len(ws)} weights but {len(xs)} inputs")
     return ops.dot(*ws, *xs, bias)
@@ -86,7 +87,7 @@ def take(table: Any, i: Any) -> Any:
     rows = _listed(table, "take") if rows is None else rows
     if has_number(i):
         index = i.data if isinstance(i, Value) else as_number(i, "take's index is a whole number")
-        return rows[ops.place(index, len(rows))]
+        return rows[place(index, len(rows))]
     return _taken(list(rows), i)
 
 
@@ -94,7 +95,7 @@ def _taken(entries: Sequence[Any], i: Value) -> Any:
     """With an index that is not known yet, each column of the table becomes one node."""
     first = entries[0]
     if isinstance(first, Value) or not is_row(first):
-        if (node := Symbol.record(ops.take, (i, *entries))) is NotImplemented:
+        if (node := Symbol.recorder(ops.take)((i, *entries))) is NotImplemented:
             raise TraceError("to be traced, take needs a table of Values or numbers")
         return node
     if not all(is_row(row) and len(row) == len(first) for row in entries):

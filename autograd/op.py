@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import count
 from math import isfinite, nan
-from typing import Any, ClassVar, overload
+from typing import Any, NoReturn, overload
 
-from autograd.errors import DomainError
-from autograd.support.scalars import as_number
+from autograd.errors import BadIndexError, DomainError
+from autograd.support.scalars import NotANumberError, as_number
 
 Rule = Callable[..., Any]
 UNDEFINED = (ArithmeticError, ValueError)  # how Python says that there is no real result
@@ -16,11 +16,14 @@ TABLE: dict[str, Op] = {}  # the built-in operations by name, which `ops` fills 
 serials = count()  # nodes are numbered as they are made
 
 
-class Node:
+class Recordable:
     """What an Op needs to know of a Value, which is defined in terms of Ops."""
 
     __slots__ = ()
-    record: ClassVar[Rule]
+
+    @staticmethod
+    def recorder(op: Op) -> Rule:
+        raise NotImplementedError
 
 
 class Op:
@@ -71,62 +74,53 @@ class Op:
     def __call__(self, *operands: Any) -> Any: ...
     def __call__(self, *operands: Any) -> Any:
         arity = self.arity
+        if arity == len(operands) == 1 and type(x := operands[0]) is float and isfinite(x):
+            return self.evaluate(operands, operands)  # as a rule calls it, in every backward pass
         if arity and len(operands) != arity:
             raise TypeError(f"{self.name} takes {arity} input(s), but got {len(operands)}")
         declined = None
         for x in operands:  # as with Python's operators, each kind of node gets its turn
-            if type(x) is not float and isinstance(x, Node) and type(x) is not declined:
-                node = x.record(self, *operands) if 0 < arity < 3 else x.record(self, operands)
+            if type(x) is not float and isinstance(x, Recordable) and type(x) is not declined:
+                record = x.recorder(self)
+                node = record(*operands) if 0 < arity < 3 else record(operands)
                 if node is not NotImplemented:
                     return node
                 declined = type(x)
         try:
-            numbers = [*map(self.constant, operands)]
-        except TypeError:
-            return self._on_arrays(operands)
+            numbers = [self.constant(x) for x in operands if not isinstance(x, Recordable)]
+        except NotANumberError:
+            if not any(hasattr(x, "__array_ufunc__") and getattr(x, "ndim", 0) for x in operands):
+                raise
+            import numpy as np
+
+            return np.frompyfunc(self, len(operands), 1)(*operands)  # entry by entry
         return self.evaluate(numbers, numbers)
 
-    def _on_arrays(self, operands: Sequence[Any]) -> Any:
-        """Entry by entry, if there are NumPy arrays among the operands; else the TypeError."""
-        if not any(hasattr(x, "__array_ufunc__") and getattr(x, "ndim", 0) for x in operands):
-            raise self.refusal(*self.packed(operands))
-        import numpy as np
-
-        return np.frompyfunc(self, len(operands), 1)(*operands)
-
     def packed(self, operands: Sequence[Any]) -> tuple[Any, Any]:
-        """The operands as a node keeps them, in `left` and `right`."""
+        """The operands, or their numbers, as a node keeps them in its two slots."""
         if self.arity == 2:
             return operands[0], operands[1]
         return operands[0] if self.arity == 1 else tuple(operands), None
 
+    def unpacked(self, left: Any, right: Any) -> tuple[Any, ...]:
+        return (left, right) if self.arity == 2 else (left,) if self.arity == 1 else left
+
     def constant(self, operand: Any) -> float:
         """A plain operand as a float."""
-        if type(operand) is float and isfinite(operand):
-            return operand
+        if (type(operand) is float or type(operand) is int) and -1e308 < operand < 1e308:
+            return operand * 1.0
         return as_number(operand, self._expected)
 
     def evaluate(self, numbers: Sequence[float], operands: Sequence[Any]) -> float:
         """The value at these numbers. The operands lend their labels to the error."""
         try:
-            result = self.value(numbers) if self.variadic else self.value(*numbers)
-        except UNDEFINED as failure:
-            if isinstance(failure, IndexError):  # it says more than we could
-                raise
+            result: float = self.value(numbers) if self.variadic else self.value(*numbers)
+        except UNDEFINED:
             result = nan
-        if not isfinite(result):
-            raise DomainError(f"{self.describe(numbers, operands)} has no finite real result")
-        return float(result)
+        return result if isfinite(result) else self.refuse(numbers, operands)
 
-    def refusal(self, left: Any, right: Any) -> Exception:
-        """Why the operation fails on these operands: a bad constant, or else its domain."""
-        operands = (left, right)[: self.arity] if self.arity in (1, 2) else left
-        try:
-            constants = [x if isinstance(x, Node) else self.constant(x) for x in operands]
-            self.evaluate([getattr(x, "_data", x) for x in constants], operands)
-        except (TypeError, ValueError) as reason:
-            return reason
-        return DomainError(f"{self.name} has no finite real result")
+    def refuse(self, numbers: Sequence[float], operands: Sequence[Any]) -> NoReturn:
+        raise DomainError(f"{self.describe(numbers, operands)} has no finite real result")
 
     def describe(self, numbers: Sequence[float], operands: Sequence[Any]) -> str:
         """One use of the operation, for an error: `log(x = -1)`."""
@@ -141,6 +135,21 @@ class Op:
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         return _built_in, (self.name,)
+
+
+class Lookup(Op):
+    """An operation whose first operand is an index into the rest."""
+
+    def refuse(self, numbers: Sequence[float], operands: Sequence[Any]) -> NoReturn:
+        place(numbers[0], len(numbers) - 1)
+        super().refuse(numbers, operands)
+
+
+def place(index: float, size: int) -> int:
+    """The index as an int, if a table of that size has such an entry."""
+    if not (0 <= index < size and index == int(index)):
+        raise BadIndexError(f"take needs a whole number from 0 to {size - 1}, not {index:.12g}")
+    return int(index)
 
 
 def _built_in(name: str) -> Op:

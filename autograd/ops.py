@@ -12,8 +12,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from autograd.errors import BadIndexError
-from autograd.op import TABLE, Op
+from autograd.op import TABLE, Lookup, Op, place
 
 __all__ = ["TABLE"]
 
@@ -84,16 +83,14 @@ detach = Op("detach", "detach({0})", float, lambda x, y: 0.0, array="{0}", flat=
 where = Op("where", "where({0}, {1}, {2})", lambda c, a, b: a if c else b,
            lambda c, a, b, y: 0.0, lambda c, a, b, y: unequal(c, 0), lambda c, a, b, y: equal(c, 0),
            array="np.where({0}, {1}, {2})", flat=True)
-take = Op("take", "take({0})", lambda xs: xs[1 + place(xs[0], len(xs) - 1)],
-          lambda xs, y: [0.0, *[equal(xs[0], i) for i in range(len(xs) - 1)]],
-          flat=True, variadic=True)
+take = Lookup("take", "take({0})", lambda xs: xs[1 + place(xs[0], len(xs) - 1)],
+              lambda xs, y: [0.0, *[equal(xs[0], i) for i in range(len(xs) - 1)]],
+              flat=True, variadic=True)
 
 # Sums of any number of operands, in one node
 total = Op("total", "Σ({0})", sum, lambda xs, y: [1.0] * len(xs), variadic=True)
 mean = Op("mean", "mean({0})", lambda xs: sum(xs) / len(xs),
           lambda xs, y: [1 / len(xs)] * len(xs), variadic=True)
-dot = Op("dot", "Σ w·x + b", lambda xs: _dot(*split_dot(xs)),
-         lambda xs, y: _dot_slopes(*split_dot(xs)), variadic=True)
 logsumexp: Op = Op("logsumexp", "logsumexp({0})",
                    lambda xs: (top := max(xs)) + math.log(sum([math.exp(x - top) for x in xs])),
                    lambda xs, y: _softmax(xs), variadic=True)
@@ -137,8 +134,6 @@ unequal: Op = Op("unequal", "[{0} ≠ {1}]", lambda a, b: 1.0 * (a != b), *_NO_S
 
 # fmt: on
 
-TABLE.update({op.name: op for op in list(globals().values()) if isinstance(op, Op)})
-
 
 def split_dot(operands: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any], Any]:
     """The weights, the inputs and the bias, which a dot has as one list in that order."""
@@ -146,13 +141,19 @@ def split_dot(operands: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any], An
     return operands[:size], operands[size:-1], operands[-1]
 
 
-def _dot(ws: Sequence[Any], xs: Sequence[Any], bias: Any) -> Any:
+def _dot(operands: Sequence[Any]) -> Any:
+    ws, xs, bias = split_dot(operands)
     return sum(map(operator.mul, ws, xs), bias)
 
 
-def _dot_slopes(ws: Sequence[Any], xs: Sequence[Any], _bias: Any) -> Sequence[Any]:
-    """A weight's slope is its input, an input's is its weight, and the bias's is 1."""
-    return (*xs, *ws, 1.0)
+def _dot_slopes(operands: Sequence[Any], _y: Any) -> Sequence[Any]:
+    ws, xs, _bias = split_dot(operands)
+    return (*xs, *ws, 1.0)  # a weight's slope is its input, and an input's is its weight
+
+
+dot = Op("dot", "Σ w·x + b", _dot, _dot_slopes, variadic=True)
+
+TABLE.update({op.name: op for op in list(globals().values()) if isinstance(op, Op)})
 
 
 def _softmax(xs: Sequence[Any]) -> list[Any]:
@@ -167,10 +168,3 @@ def _split_among_equal(xs: Sequence[Any], y: Any) -> list[Any]:
     winners = [equal(x, y) for x in xs]
     count = total(*winners)
     return [winner / count for winner in winners]
-
-
-def place(index: float, size: int) -> int:
-    """The index as an int, if a table of that size has such an entry."""
-    if not (0 <= index < size and index == int(index)):
-        raise BadIndexError(f"take needs a whole number from 0 to {size - 1}, not {index:.12g}")
-    return int(index)

@@ -5,36 +5,110 @@ The lesson is the first three parts: the node, the forward pass and the backward
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import lru_cache
 from math import isfinite, nan
 from operator import attrgetter
 from typing import Any, Literal, TypeAlias
 
 from autograd import ops
 from autograd.copying import reduce_value
-from autograd.op import UNDEFINED, Node, Op, serials
+from autograd.op import UNDEFINED, Op, Recordable, serials
 from autograd.passes.flow import store_gradients
 from autograd.support.scalars import NotANumberError, as_number, is_number, micrograd_name
 
-Operand: TypeAlias = "Value | float"
+
+class Node(Recordable):
+    """One number in a computation graph, and how it came about."""
+
+    __slots__ = ("_data", "a", "b", "grad", "label", "left", "op", "right", "role", "serial", "y")
+
+    _data: float  # the number, which users reach as `.data`
+    grad: float  # ∂result/∂node, once `backward` has run
+    op: Op | None  # the operation that made it, from the table in ops.py; None for a leaf
+    left: Any  # its inputs, as in `left + right`; None where there is a constant, or nothing
+    right: Any
+    a: Any  # the numbers as they were then, y = op(a, b), whatever becomes of `.data`
+    b: Any
+    y: Any
+    serial: int  # counts up as nodes are made
+    # An operation on a whole list, such as `dot`, has the list in `left` and its numbers in `a`.
+
+
+def recorder(op: Op) -> Callable[..., Value]:
+    """The forward pass: a function that applies `op`, and returns a node that remembers it."""
+    arity, compute, constant, new = op.arity, op.compute, op.constant, object.__new__
+
+    def record(left: Any, right: Any = None) -> Any:
+        try:
+            if arity == 2:
+                if isinstance(left, Value):
+                    a: Any = left._data
+                else:
+                    a, left = constant(left), None
+                if isinstance(right, Value):
+                    b = right._data
+                else:
+                    b, right = constant(right), None
+            elif right is not None:
+                raise TypeError(f"{op.name} takes 1 input, but got 2")
+            elif arity == 1:
+                a, b = left._data, None
+            else:
+                a = tuple([x._data if isinstance(x, Value) else constant(x) for x in left])
+                b = None
+        except NotANumberError:
+            return NotImplemented  # an array, say, knows what to do
+        try:
+            y = compute(a) if b is None else compute(a, b)
+        except UNDEFINED:
+            y = nan
+        if not isfinite(y):
+            op.refuse(op.unpacked(a, b), op.unpacked(left, right))
+        node = new(Value)
+        node.op, node.left, node.right = op, left, right
+        node.a, node.b, node.y = a, b, y
+        node._data, node.grad, node.serial = y, 0.0, next(serials)
+        node.label = node.role = None
+        return node
+
+    return record
+
+
+def chain_rule(nodes: list[Value]) -> None:
+    """The backward pass: along every edge, input.grad += node.grad × local derivative.
+
+    `nodes` are oldest first, and start with gradients of 0. Going through them in reverse, a node
+    has heard from all its consumers before it passes anything on.
+    """
+    nodes[-1].grad = 1.0
+    for node in reversed(nodes):
+        op = node.op
+        if op is None:
+            if not isfinite(node.grad):
+                raise OverflowError
+        elif op.arity == 2:
+            if node.left is not None:
+                node.left.grad += node.grad * op.derivatives[0](node.a, node.b, node.y)
+            if node.right is not None:
+                node.right.grad += node.grad * op.derivatives[1](node.a, node.b, node.y)
+        elif op.arity == 1:
+            node.left.grad += node.grad * op.derivatives[0](node.a, node.y)
+        elif node.grad or not op.variadic:  # the sum of a dead neuron has nothing to pass on
+            for x, local in zip(node.left, op.slopes(node.a, node.y)):
+                if isinstance(x, Value):
+                    x.grad += node.grad * local
+
+
+def reflected(method: Callable[..., Value]) -> Callable[..., Value]:
+    return lambda self, other: method(other, self)
 
 
 class Value(Node):
-    """One real number in a computation graph.
+    """One finite real number that records what is done with it. `role` tells pictures what a
+    leaf is."""
 
-    A leaf has no `op`. Any other node was made by `op` from the operands `left` and `right`, each
-    a Value or a plain constant. They held `a` and `b` then, and the result was `y`; so a later
-    change to `.data` cannot alter the gradient. An operation on a list, such as `dot`, has all
-    its operands in `left` and their numbers in `a`. `serial` counts up as Values are made.
-    """
-
-    # The node
-
-    __slots__ = ("_data", "a", "b", "grad", "label", "left", "op", "right", "role", "serial", "y")
-    left: Any
-    right: Any
-    a: Any
-    b: Any
-    y: Any
+    __slots__ = ()
 
     def __init__(
         self,
@@ -43,132 +117,62 @@ class Value(Node):
         role: Literal["input", "parameter"] | None = None,
     ) -> None:
         self._data = data if type(data) is float and isfinite(data) else as_number(data)
-        self.grad = 0.0
-        self.op: Op | None = None
-        self.left = self.right = self.a = self.b = self.y = None
-        self.serial = next(serials)
+        self.op = self.left = self.right = None
+        self.grad, self.serial = 0.0, next(serials)
         self.label, self.role = label, role
         if label is not None:
             self.named(label)
-
-    # The forward pass
-
-    @staticmethod
-    def record(op: Op, left: Any, right: Any = None) -> Value:
-        """Apply an operation, and return a node that remembers it."""
-        a: Any
-        b = None
-        try:
-            if op.arity == 2:
-                a = left._data if isinstance(left, Value) else op.constant(left)
-                b = right._data if isinstance(right, Value) else op.constant(right)
-                y = op.compute(a, b)
-            elif op.arity == 1:
-                y = op.compute(a := left._data)
-            else:
-                a = tuple([x._data if isinstance(x, Value) else op.constant(x) for x in left])
-                y = op.compute(a)
-        except NotANumberError:
-            return NotImplemented  # type: ignore[no-any-return]  # an array, say, knows what to do
-        except UNDEFINED:
-            y = nan
-        if not isfinite(y):
-            raise op.refusal(left, right)
-        node = object.__new__(Value)
-        node.op, node.left, node.right = op, left, right
-        node.a, node.b, node.y = a, b, y
-        node._data, node.grad, node.serial = y, 0.0, next(serials)
-        node.label = node.role = None
-        return node
-
-    # The backward pass
-
-    def graph(self) -> list[Value]:
-        """This Value and all that it depends on, oldest first: inputs before their consumers."""
-        nodes, seen = [self], {self}
-        for node in nodes:
-            for x in node.left if type(node.left) is tuple else (node.left, node.right):
-                if isinstance(x, Value) and x not in seen:
-                    seen.add(x)
-                    nodes.append(x)
-        nodes.sort(key=attrgetter("serial"))
-        return nodes
-
-    @staticmethod
-    def _chain_rule(nodes: list[Value]) -> None:
-        """Along every edge, input.grad += node.grad × local derivative.
-
-        Newest first, so a node has heard from all its consumers before it passes anything on.
-        """
-        for node in nodes:
-            node.grad = 0.0
-        nodes[-1].grad = 1.0
-        for node in reversed(nodes):
-            op = node.op
-            if op is None:
-                continue
-            if op.arity == 2:
-                if isinstance(node.left, Value):
-                    node.left.grad += node.grad * op.derivatives[0](node.a, node.b, node.y)
-                if isinstance(node.right, Value):
-                    node.right.grad += node.grad * op.derivatives[1](node.a, node.b, node.y)
-            elif op.arity == 1:
-                node.left.grad += node.grad * op.derivatives[0](node.a, node.y)
-            elif node.grad or not op.variadic:  # the sum of a dead neuron has nothing to pass on
-                for x, local in zip(node.left, op.slopes(node.a, node.y)):
-                    if isinstance(x, Value):
-                        x.grad += node.grad * local
 
     def backward(self) -> None:
         """Add ∂self/∂leaf to every leaf's `.grad`. Inner nodes hold this pass alone.
 
         If a gradient is not finite, it raises DomainError and changes nothing.
         """
-        store_gradients(self.graph(), self._chain_rule)
+        store_gradients(self.graph(), chain_rule)
+
+    def graph(self) -> list[Value]:
+        """This Value and all that it depends on, oldest first: inputs before their consumers."""
+        nodes: list[Value] = []
+        seen: set[Any] = {None}
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            while node not in seen:  # down the right operands, leaving the left ones for later
+                seen.add(node)
+                nodes.append(node)
+                if type(node.left) is tuple:
+                    waiting += [x for x in node.left if isinstance(x, Value) and x not in seen]
+                elif node.left not in seen:
+                    waiting.append(node.left)
+                node = node.right
+        nodes.sort(key=_by_age)
+        return nodes
 
     def zero_grad(self) -> None:
         """Clear the gradient of this Value and of everything under it."""
         for node in self.graph():
             node.grad = 0.0
 
-    # Each operator and method records one entry of the table in ops.py
+    # Each operator and method records one entry of the table.
+    recorder = staticmethod(lru_cache(recorder))
+    __add__, __sub__, __mul__ = recorder(ops.add), recorder(ops.sub), recorder(ops.mul)
+    __truediv__, __pow__ = recorder(ops.div), recorder(ops.power)
+    __radd__, __rsub__, __rmul__ = reflected(__add__), reflected(__sub__), reflected(__mul__)
+    __rtruediv__, __rpow__ = reflected(__truediv__), reflected(__pow__)
+    __neg__, __abs__, sqrt = recorder(ops.neg), recorder(ops.absolute), recorder(ops.sqrt)
+    exp, log, log1p = recorder(ops.exp), recorder(ops.log), recorder(ops.log1p)
+    log2, log10, erf = recorder(ops.log2), recorder(ops.log10), recorder(ops.erf)
+    sin, cos, tan = recorder(ops.sin), recorder(ops.cos), recorder(ops.tan)
+    arctan, sinh, cosh = recorder(ops.arctan), recorder(ops.sinh), recorder(ops.cosh)
+    tanh, sigmoid, relu = recorder(ops.tanh), recorder(ops.sigmoid), recorder(ops.relu)
+    softplus, gelu = recorder(ops.softplus), recorder(ops.gelu)
+    step, detach = recorder(ops.step), recorder(ops.detach)
 
-    # fmt: off
-    def __add__(self, other: Operand) -> Value: return self.record(ops.add, self, other)
-    def __sub__(self, other: Operand) -> Value: return self.record(ops.sub, self, other)
-    def __mul__(self, other: Operand) -> Value: return self.record(ops.mul, self, other)
-    def __truediv__(self, other: Operand) -> Value: return self.record(ops.div, self, other)
-    def __pow__(self, other: Operand) -> Value: return self.record(ops.power, self, other)
-    def __radd__(self, other: Operand) -> Value: return self.record(ops.add, other, self)
-    def __rsub__(self, other: Operand) -> Value: return self.record(ops.sub, other, self)
-    def __rmul__(self, other: Operand) -> Value: return self.record(ops.mul, other, self)
-    def __rtruediv__(self, other: Operand) -> Value: return self.record(ops.div, other, self)
-    def __rpow__(self, other: Operand) -> Value: return self.record(ops.power, other, self)
-    def __neg__(self) -> Value: return self.record(ops.neg, self)
-    def __abs__(self) -> Value: return self.record(ops.absolute, self)
-    def __pos__(self) -> Value: return self
-    def exp(self) -> Value: return self.record(ops.exp, self)
-    def log(self) -> Value: return self.record(ops.log, self)
-    def log2(self) -> Value: return self.record(ops.log2, self)
-    def log10(self) -> Value: return self.record(ops.log10, self)
-    def log1p(self) -> Value: return self.record(ops.log1p, self)
-    def sqrt(self) -> Value: return self.record(ops.sqrt, self)
-    def sin(self) -> Value: return self.record(ops.sin, self)
-    def cos(self) -> Value: return self.record(ops.cos, self)
-    def tan(self) -> Value: return self.record(ops.tan, self)
-    def arctan(self) -> Value: return self.record(ops.arctan, self)
-    def sinh(self) -> Value: return self.record(ops.sinh, self)
-    def cosh(self) -> Value: return self.record(ops.cosh, self)
-    def erf(self) -> Value: return self.record(ops.erf, self)
-    def tanh(self) -> Value: return self.record(ops.tanh, self)
-    def sigmoid(self) -> Value: return self.record(ops.sigmoid, self)
-    def softplus(self) -> Value: return self.record(ops.softplus, self)
-    def gelu(self) -> Value: return self.record(ops.gelu, self)
-    def relu(self) -> Value: return self.record(ops.relu, self)
-    def step(self) -> Value: return self.record(ops.step, self)
-    def detach(self) -> Value: return self.record(ops.detach, self)
-    def leaky_relu(self, slope: Operand = 0.01) -> Any: return ops.leaky_relu(self, slope)
-    # fmt: on
+    def leaky_relu(self, slope: Operand = 0.01) -> Value:
+        return ops.leaky_relu(self, slope)  # type: ignore[no-any-return]
+
+    def __pos__(self) -> Value:
+        return self
 
     # Reading a node
 
@@ -186,16 +190,15 @@ class Value(Node):
         """What the operation was applied to, in order: Values, and floats for constants."""
         if type(self.left) is tuple:
             return tuple([x if isinstance(x, Value) else a for x, a in zip(self.left, self.a)])
-        left = self.left if isinstance(self.left, Value) else self.a
-        right = self.right if isinstance(self.right, Value) else self.b
-        return () if left is None else (left,) if right is None else (left, right)
+        if self.op is None:
+            return ()
+        left = self.a if self.left is None else self.left
+        return self.op.unpacked(left, self.b if self.right is None else self.right)
 
     @property
     def numbers(self) -> tuple[float, ...]:
         """The number that each operand held when this node was recorded, and then the result."""
-        if type(self.a) is tuple:
-            return (*self.a, self.y)
-        return tuple([x for x in (self.a, self.b, self.y) if x is not None])
+        return (*self.op.unpacked(self.a, self.b), self.y) if self.op else ()
 
     @property
     def edges(self) -> list[tuple[int, Value]]:
@@ -255,3 +258,7 @@ class Value(Node):
 
     __hash__, __reduce__, conjugate = object.__hash__, reduce_value, __pos__
     _prev, _op = micrograd_name("_prev", "v.inputs"), micrograd_name("_op", "v.op.name")
+
+
+Operand: TypeAlias = Value | float
+_by_age = attrgetter("serial")

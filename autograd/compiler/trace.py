@@ -110,7 +110,7 @@ def _hide_numbers_from_traces() -> None:
         (vars(Symbol)["data"] if tracing.get() else plain).fset(x, number)
 
     def compared(x: Value, relation: Op, *sides: Any) -> Any:
-        return Symbol.record(relation, *sides) if tracing.get() else compare(x, relation, *sides)
+        return Symbol.recorder(relation)(*sides) if tracing.get() else compare(x, relation, *sides)
 
     Value.data = property(read, write, doc=plain.__doc__)  # type: ignore[method-assign, assignment]
     Value._compare = compared  # type: ignore[method-assign, assignment]

@@ -5,6 +5,7 @@ slope that is not finite.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from math import isfinite, nan
 from threading import RLock
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -74,30 +75,33 @@ def _add_finite(so_far: float, upstream: float, local: float, node: AnyValue) ->
     raise DomainError(f"{use} has no finite derivative. {node.op.remedy}".rstrip(". "))
 
 
-def store_gradients(nodes: list[V], plain_pass: Callable[[list[V]], None]) -> None:
+def store_gradients(nodes: list[AnyValue], plain_pass: Callable[[list[AnyValue]], None]) -> None:
     """Run a pass that writes each `.grad`, and add back what the leaves held. All or nothing."""
-    graph: list[AnyValue] = nodes
     with _storing:
-        earlier = [node.grad for node in graph]
+        earlier = [node.grad for node in nodes]
         try:
-            if not _stays_finite(graph, plain_pass):
-                grads = flow(graph).grads  # the trouble may lie behind a flat region
-                for node in graph:
-                    node.grad = grads.get(node, 0.0)
-            if any(earlier):
-                _add_to_leaves(graph, earlier)
+            if held := any(earlier):
+                _assign(nodes, repeat(0.0))
+            if not _completes(plain_pass, nodes):  # the trouble may lie behind a flat region
+                _assign(nodes, map(flow(nodes).grads.get, nodes, repeat(0.0)))
+            if held:
+                _add_to_leaves(nodes, earlier)
         except BaseException:
-            for node, amount in zip(graph, earlier):
-                node.grad = amount
+            _assign(nodes, earlier)
             raise
 
 
-def _stays_finite(nodes: list[AnyValue], plain_pass: Callable[[list[Any]], None]) -> bool:
+def _completes(plain_pass: Callable[[list[AnyValue]], None], nodes: list[AnyValue]) -> bool:
     try:
         plain_pass(nodes)
     except UNDEFINED:
         return False
-    return isfinite(sum([node.grad for node in nodes]))
+    return True
+
+
+def _assign(nodes: list[AnyValue], grads: Iterable[float]) -> None:
+    for node, grad in zip(nodes, grads):
+        node.grad = grad
 
 
 def _add_to_leaves(nodes: list[AnyValue], amounts: list[float]) -> None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple, NoReturn
 
 from autograd import ops
 from autograd.errors import TraceError
 from autograd.op import Op, serials
 from autograd.support.scalars import NotANumberError
-from autograd.value import Value
+from autograd.value import Value, reflected
 
 
 class Check(NamedTuple):
@@ -59,37 +60,43 @@ class Symbol(Value):
     """Operations on it are recorded but not computed, and so are its comparisons."""
 
     __slots__ = ()
-    grad, a, b, y = 0.0, None, None, None
+    grad, y = 0.0, None
 
     def __init__(self, label: str | None = None) -> None:
         self.op = self.left = self.right = None
         self.label, self.role, self.serial = label, "input", next(serials)
 
     @staticmethod
-    def record(op: Op, left: Any, right: Any = None) -> Value:
-        try:
-            if op.arity == 2:
-                left = left if isinstance(left, Value) else op.constant(left)
-                right = right if isinstance(right, Value) else op.constant(right)
-            elif op.arity != 1:
-                left = tuple([x if isinstance(x, Value) else op.constant(x) for x in left])
-        except NotANumberError:
-            return NotImplemented  # type: ignore[no-any-return]
-        node = object.__new__(Symbol)
-        node.op, node.left, node.right, node.serial = op, left, right, next(serials)
-        node.label = node.role = None
-        return node
+    @lru_cache
+    def recorder(op: Op) -> Callable[..., Value]:  # type: ignore[override]
+        arity, constant, new = op.arity, op.constant, object.__new__
 
-    @property
-    def operands(self) -> tuple[Any, ...]:
-        left, right = self.left, self.right
-        if right is not None:
-            return left, right
-        return left if type(left) is tuple else () if left is None else (left,)
+        def record(left: Any, right: Any = None) -> Any:
+            a: Any = None
+            b = None
+            try:
+                if arity == 2:
+                    if not isinstance(left, Value):
+                        a, left = constant(left), None
+                    if not isinstance(right, Value):
+                        b, right = constant(right), None
+                elif right is not None:
+                    raise TypeError(f"{op.name} takes 1 input, but got 2")
+                elif arity != 1:
+                    a = left = tuple([x if isinstance(x, Value) else constant(x) for x in left])
+            except NotANumberError:
+                return NotImplemented
+            node = new(Symbol)
+            node.op, node.left, node.right, node.serial = op, left, right, next(serials)
+            node.a, node.b = a, b  # its constants
+            node.label = node.role = None
+            return node
+
+        return record
 
     @property
     def _data(self) -> float:  # type: ignore[override]
-        raise NotANumberError("a symbol has no number")  # so `Value.record` leaves it to us
+        raise NotANumberError("a symbol has no number")  # so Value's recorder leaves it to us
 
     @property
     def data(self) -> float:
@@ -103,14 +110,7 @@ class Symbol(Value):
         refuse("a traced function cannot call backward(); use grad(L, inputs)")
 
     def _compare(self, relation: Op, *sides: Any) -> Any:
-        return Symbol.record(relation, *sides)
-
-    # Python asks a subclass first if it has its own reflected operator, which saves a refusal.
-    def __radd__(self, other: Any) -> Value:
-        return self.record(ops.add, other, self)
-
-    def __rmul__(self, other: Any) -> Value:
-        return self.record(ops.mul, other, self)
+        return Symbol.recorder(relation)(*sides)
 
     def __and__(self, other: Any) -> Any:
         return (other and self) if type(other) is bool else self * other
@@ -133,6 +133,21 @@ class Symbol(Value):
         return f"Symbol({self.label!r})" if self.label else "Symbol()"
 
 
+def _record_on_symbols() -> None:
+    """Give Symbol its own copy of each operator and method that Value has from the table."""
+    for op in ops.TABLE.values():
+        name = "truediv" if op is ops.div else op.name
+        record = Symbol.recorder(op)
+        for method, own in (
+            (name, record),
+            (f"__{name}__", record),
+            (f"__r{name}__", reflected(record)),
+        ):
+            if method in vars(Value) and op.arity and op is not ops.leaky_relu:
+                setattr(Symbol, method, own)
+
+
+_record_on_symbols()
 symbol = Symbol
 
 

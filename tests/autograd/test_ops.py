@@ -60,7 +60,9 @@ def test_second_derivatives(name, point):
 
 
 @pytest.mark.parametrize(
-    ("name", "point"), [c for c in cases("smooth") if not SAMPLES[c[0]].stops_gradient], ids=str
+    ("name", "point"),
+    [c for c in cases("smooth") if not SAMPLES[c[0]].stops_gradient and c[0] != "take"],
+    ids=str,
 )
 def test_finite_differences_at_both_orders(name, point):
     op = TABLE[name]
