@@ -46,13 +46,20 @@ from autograd.walking.steps import Step
 from autograd.walking.walk import Walk
 
 if TYPE_CHECKING:
-    from autograd.checking import gradcheck
+    from autograd.checking import check_engine, gradcheck
     from autograd.compiler import compile
     from autograd.explaining import explain
+    from autograd.formulas import formula
     from autograd.grading import grade
 else:
     __getattr__, __dir__ = on_first_use(
-        globals(), gradcheck="checking", compile="compiler", explain="explaining", grade="grading"
+        globals(),
+        gradcheck="checking",
+        check_engine="checking",
+        formula="formulas",
+        compile="compiler",
+        explain="explaining",
+        grade="grading",
     )
 
 __all__ = [
@@ -63,6 +70,7 @@ __all__ = [
     "Value",
     "Walk",
     "arctan",
+    "check_engine",
     "compile",
     "cos",
     "cosh",
@@ -72,6 +80,7 @@ __all__ = [
     "erf",
     "exp",
     "explain",
+    "formula",
     "gelu",
     "grad",
     "gradcheck",
