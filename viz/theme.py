@@ -3,18 +3,21 @@
 from typing import NamedTuple
 
 FONT = "Arial,Helvetica,sans-serif"
+TEXT, NUMBER, TITLE = 12, 13, 14  # sizes in points; nothing but a subscript is under TEXT
 
 PAPER = "#ffffff"  # a picture brings its own background, so it reads on a dark page too
 INK = "#1b2330"
 MUTED = "#566070"
 FAINT = "#b4bbc6"
-HIGHLIGHT = "#ffe566"
+HIGHLIGHT = "#fff0a0"  # every colour of text has a contrast of 4.5:1 on this
+OUTLINE_FILL, OUTLINE = "#f6f8fb", "#ccd3de"  # of a group
 
 # Blue and orange stay apart under every common kind of colour blindness.
-POSITIVE = "#c2500a"
+POSITIVE = "#b44708"
 NEGATIVE = "#1565b8"
-ZERO = "#6b7482"
+ZERO = "#626b79"
 NORM = "#4a3f78"  # a norm has no sign
+WRONG = "#c0132b"
 
 
 class Look(NamedTuple):
@@ -26,7 +29,7 @@ LOOKS = {
     "input": Look("#dff3e6", "#3f9463"),
     "parameter": Look("#fdf1cf", "#b98d1c"),
     "leaf": Look("#dff2f5", "#3a8c9b"),  # a user's own Value, which could be either of those
-    "operation": Look("#f1f3f7", "#8690a0"),
+    "operation": Look("#ffffff", "#7c8697"),
     "result": Look("#ebe3fa", "#6f4fb3"),
 }
 

@@ -1,45 +1,79 @@
 """What a picture shows, as plain data: boxes that stand for nodes, and links for edges."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 from autograd.value import Value
 from autograd.walking.recording import Recording
 from autograd.walking.steps import Step
-from viz.folding.groups import Group
+
+
+class Units(NamedTuple):
+    """A layer's neurons, each as its output on every row. One is `idle` if all of these are at
+    most `low` or at least `high`."""
+
+    outputs: tuple[tuple[Value, ...], ...]
+    idle: str
+    low: float
+    high: float
 
 
 @dataclass(eq=False)
 class Box:
-    """One node, or several folded together.
+    """One node, or several folded together, which a `summary` then describes.
 
     `outputs` are the members that links leave from: the box shows their value and gradient.
-    A neuron also shows its `weighted_sum`. `kind` is a key of `theme.LOOKS`.
+    A weight is a small box above the `host` that uses it, once for each use. `kind` is a key of
+    `theme.LOOKS`, and `group` the title of the outline that the box stands in.
     """
 
-    id: str
     members: list[Value]
-    outputs: list[Value] = field(default_factory=list)
     name: str = ""
-    formula: str = ""
+    summary: str = ""
+    units: Units | None = None
+    id: str = ""
+    outputs: list[Value] = field(default_factory=list)
     kind: str = "operation"
-    weighted_sum: Value | None = None
+    host: "Box | None" = None
+    group: str | None = None
 
 
 @dataclass(eq=False)
 class Link:
-    """The edges from one box into another. An edge is a node and the position of an operand."""
+    """The edges from the `sources` in one box into another; or only the one at `position`."""
 
-    id: str
+    recording: Recording
     source: Box
     target: Box
-    edges: list[tuple[Value, int]] = field(default_factory=list)
+    sources: list[Value]
+    position: int | None = None
+    id: str = ""
+
+    @cached_property
+    def edges(self) -> list[tuple[Value, int]]:
+        """Each as a node and a position among its inputs."""
+        if self.position is not None:
+            return [(self.target.members[0], self.position)]
+        sources, edges = set(self.sources), self.recording.edges
+        return [(node, i) for node in self.target.members for i, x in edges(node) if x in sources]
+
+    @cached_property
+    def receivers(self) -> list[Value]:
+        """The nodes whose derivatives these edges add to."""
+        if self.recording.forward:
+            return list(dict.fromkeys(node for node, _ in self.edges))
+        return self.sources
 
 
 @dataclass(eq=False)
 class Picture:
-    """Boxes, oldest first, and links, each box's in the order of its operands."""
+    """Boxes, oldest first, and links, each box's in the order of its inputs.
+
+    The `recording` is at the picture's own level, so a link between single nodes is one step.
+    """
 
     recording: Recording
     boxes: list[Box]
@@ -49,8 +83,17 @@ class Picture:
 
     @cached_property
     def box_of(self) -> dict[Value, Box]:
-        """The box that holds each node. One that was left out, or is a folded weight, has none."""
-        return {node: box for box in self.boxes for node in box.members}
+        """The first box that holds each node. One that was left out has none."""
+        return {node: box for box in reversed(self.boxes) for node in box.members}
+
+    @cached_property
+    def shared(self) -> dict[Value, list[Link]]:
+        """The weights whose gradient is a sum, with the link from each of their uses."""
+        uses: dict[Value, list[Link]] = {}
+        for link in self.links:
+            if link.source.host:
+                uses.setdefault(link.sources[0], []).append(link)
+        return {weight: links for weight, links in uses.items() if len(links) > 1}
 
     @cached_property
     def steps(self) -> dict[Link, list[Step]]:
@@ -64,52 +107,61 @@ class Picture:
 
 
 def assemble(
-    recording: Recording, nodes: Sequence[Value], groups: Sequence[Group], most_links: int
-) -> Picture | None:
-    """The picture of these nodes, folded into these groups; None if it needs too many links."""
-    group_of = {node: group for group in groups for node in group.members}
-    hidden = set[Value]().union(*[group.weights for group in groups])
-    boxes: dict[Group | Value, Box] = {}
-    box_of: dict[Value, Box] = {}
-    links: dict[object, Link] = {}
+    recording: Recording,
+    nodes: Sequence[Value],
+    folded: Sequence[Box],
+    weights: Container[Value],
+    titles: Mapping[Value, str],
+) -> Picture:
+    """The picture of these nodes. Those in no `folded` box get their own, `weights` at each use."""
+    box_of = {node: box for box in folded for node in box.members}
     for node in nodes:
-        if node in hidden:
-            continue
-        holder = group_of.get(node, node)
-        if holder not in boxes:
-            boxes[holder] = Box(f"n{len(boxes)}", [])
-        target = box_of[node] = boxes[holder]
-        target.members.append(node)
-        folded = holder is not node
-        for position, source in enumerate(map(box_of.get, node.operands)):
+        if node not in box_of and node not in weights:
+            box_of[node] = Box([node])
+    boxes: list[Box] = []
+    links: list[Link] = []
+    for target in dict.fromkeys(filter(None, map(box_of.get, nodes))):
+        merged: dict[Box, Link] = {}
+        for position, x in _inputs(recording, target):
+            source = box_of.get(x)
+            if source is None and x in weights:
+                boxes.append(source := Box([x], host=target))
             if source is None or source is target:
                 continue
-            # x * x keeps its two edges, unless an end of them is folded.
-            apart = not folded and node.operands[position] not in group_of
-            key = (node, position) if apart else (source, target)
-            if (link := links.get(key)) is None:
-                if len(links) == most_links:
-                    return None
-                link = links[key] = Link(f"e{len(links)}", source, target)
-            link.edges.append((node, position))
+            if source in merged:
+                merged[source].sources += [x] * (
+                    position is None or x not in merged[source].sources
+                )
+            elif source.summary:
+                links.append(merged.setdefault(source, Link(recording, source, target, [x])))
+            else:
+                links.append(Link(recording, source, target, [x], position))
+        boxes.append(target)
 
-    leaving = {node.operands[i] for link in links.values() for node, i in link.edges}
-    for holder, box in boxes.items():
-        box.outputs = [node for node in box.members if node in leaving or node is recording.root]
-        _describe(box, holder if isinstance(holder, Group) else Group(), recording)
-    return Picture(recording, list(boxes.values()), list(links.values()))
+    leaving = {recording.root}
+    for count, link in enumerate(links):
+        link.id = f"e{count}"
+        leaving.update(link.sources)
+    for count, box in enumerate(boxes):
+        box.id, box.group = f"n{count}", titles.get((box.host or box).members[0])
+        box.outputs = [node for node in box.members if node in leaving]
+        box.name = box.name or recording.name(box.members[0])
+        if box.outputs[-1] is recording.root:
+            box.kind = "result"
+        elif box.outputs[-1].op is None:
+            box.kind = box.outputs[-1].role or "leaf"
+    return Picture(recording, boxes, links)
 
 
-def _describe(box: Box, group: Group, recording: Recording) -> None:
-    output = box.outputs[-1]
-    if len(box.outputs) > 1:
-        box.name, box.formula = group.name, group.summary
-    else:
-        box.name = recording.name(output)
-        summary = f"{group.name}: {group.summary}" if group.name else group.summary
-        box.formula = summary or recording.formula(output)
-    box.weighted_sum = group.weighted_sum
-    if output is recording.root:
-        box.kind = "result"
-    elif output.op is None:
-        box.kind = output.role or "leaf"
+def _inputs(recording: Recording, box: Box) -> Sequence[tuple[int | None, Value]]:
+    """x * x keeps its two edges. A folded box has each input once, with no position."""
+    if not box.summary:
+        return recording.edges(box.members[0])
+    inputs = (
+        node.inputs if recording.level == "op" else recording.inputs(node) for node in box.members
+    )
+    return [(None, x) for x in dict.fromkeys(chain.from_iterable(inputs))]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

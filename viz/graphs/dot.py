@@ -1,128 +1,112 @@
-"""Writing a picture as DOT."""
+"""Writing a picture as DOT: its text and colours at one moment. `placing` adds the places."""
 
-from collections.abc import Sequence
-from functools import partial
-from math import ceil, log10
+from collections.abc import Container, Sequence
+from math import log10
 
 import graphviz
 
-from autograd.value import Value
-from autograd.walking.recording import Recording
 from viz import theme
-from viz.figures.rendering import POINTS_PER_INCH, measure
-from viz.folding.picture import Link, Picture
-from viz.graphs.labels import Row, as_label, as_plate, box_rows, colour_of, link_rows
-from viz.graphs.legend import legend
-from viz.graphs.readings import Reading, link_reading, node_reading, working
+from viz.figures.rendering import POINTS_PER_INCH, in_inches
+from viz.figures.text import Label, Lettering, Line, Size
+from viz.graphs.blocks import Style
+from viz.graphs.labels import Grads, gradient_of
+from viz.graphs.quantities import CarriedBy, Moment
+from viz.graphs.sizes import MARGIN, WIRE_GAP, Sizes, filled, title_of
 
-_THINNEST, _THICKEST = 0.8, 3.2
-_DECADES = 6  # of gradient, at most, between the thickest line and the thinnest
-_PALE = "73"  # an opacity, which keeps a label from looking like a node
-
-
-def to_graph(picture: Picture, grads: bool = True, taken: int | None = None) -> graphviz.Digraph:
-    """The picture after `taken` steps of a walk, or finished. All steps have the same sizes."""
-    font = {"fontname": theme.FONT}
-    graph = graphviz.Digraph(
-        "gradwalk",
-        graph_attr=font | {"rankdir": "LR", "bgcolor": theme.PAPER, "pad": "0.1"},
-        node_attr=font | {"shape": "box", "style": "rounded,filled", "margin": "0"},
-        edge_attr=font | {"arrowsize": "0.6"},
-    )
-    graph.graph_attr["label"] = legend(picture, grads, taken)
-    _add_boxes(graph, picture, grads, taken)
-    styles = (
-        _link_styles(picture, taken) if grads else [{"color": theme.MUTED}] * len(picture.links)
-    )
-    for order, (link, style) in enumerate(zip(picture.links, styles)):
-        graph.edge(link.source.id, link.target.id, id=link.id, order=str(order), **style)
-    return graph
+THINNEST, THICKEST = 0.9, 2.8
+DECADES = 6  # of gradient, at most, between the thickest line and the thinnest
 
 
-def _add_boxes(graph: graphviz.Digraph, picture: Picture, grads: bool, taken: int | None) -> None:
-    recording = picture.recording
-    now = partial(node_reading, recording, taken=taken)
+class Painter:
+    """`graph` is the picture at this moment, and `lettering` has its labels."""
 
-    def widest(nodes: Sequence[Value]) -> Reading:
-        final = node_reading(recording, nodes, None)
-        builds_up = taken is not None and sum(len(recording.arrivals[x]) for x in nodes) > 1
-        return _widest_sum(final, recording) if builds_up else final
-
-    fullest = [box_rows(recording, box, widest if grads else None) for box in picture.boxes]
-    sizes = measure([as_label(rows) for rows in fullest])
-    lit = picture.box_of.get(recording.steps[taken - 1].input) if taken else None
-    for box, (width, height) in zip(picture.boxes, sizes):
-        look = theme.LOOKS[box.kind]
-        state = now(box.outputs).state if grads else "final"
-        graph.node(
-            box.id,
-            as_label(box_rows(recording, box, now if grads else None)),
-            id=box.id,
-            width=f"{(_padded(width) + 4) / POINTS_PER_INCH:.3f}",
-            height=f"{(height + 10) / POINTS_PER_INCH:.3f}",
-            fillcolor=theme.PAPER if state == "unreached" else look.fill,
-            color=look.border,
-            style=None if state == "final" else "rounded,filled,dashed",
-            penwidth="2.5" if box is lit else None,
-            **{"class": f"{box.kind} {state}"},
+    def __init__(
+        self, sizes: Sizes, style: Style, grads: Grads, moment: Moment, lit: Container[str]
+    ) -> None:
+        self._sizes, self._grads, self._moment, self._lit = sizes, grads, moment, lit
+        self.lettering = Lettering()
+        font, pad = {"fontname": theme.FONT}, f"{MARGIN / POINTS_PER_INCH:.3f}"
+        self.graph = graphviz.Digraph(
+            "gradwalk",
+            graph_attr=font | {"rankdir": "LR", "bgcolor": theme.PAPER, "pad": pad},
+            node_attr=font | {"shape": "box", "style": "rounded,filled", "margin": "0"},
+            edge_attr=font | {"arrowsize": "0.55"},
         )
+        self.graph.node_attr["fillcolor"] = theme.PAPER
+        if sizes.legend:
+            self.graph.graph_attr["label"] = self.lettering.label(
+                Label(sizes.legend, style.notes_abreast)
+            )
+        self._add_boxes()
+        self._add_links(style)
+        self._add_groups()
+        for key, size in sizes.notes.items():
+            self.add_note(key, "sum", self._lines(key), size)
 
+    def add_note(self, key: str, kind: str, lines: Sequence[Line[str]], room: Size) -> None:
+        label = self.lettering.label(Label(lines, room=room, fill=self._fill(key, "none")))
+        look = {"class": f"note {kind}", "shape": "none", "style": "solid"} | in_inches(room)
+        self.graph.node(key, label, id=key, **look)
 
-def _link_styles(picture: Picture, taken: int | None) -> list[dict[str, str]]:
-    recording, links = picture.recording, picture.links
-    finals = {link: link_reading(picture, link, None) for link in links}
-    workings = {link: working(recording, link) for link in links}
-    pens = line_widths([reading.amount for reading in finals.values()])
+    def _lines(self, key: str) -> list[Line[str]]:
+        moment = self._moment
+        return filled(self._sizes.labels[key], moment.text, lambda x: moment.read(x).colour)
 
-    def rows(link: Link, reading: Reading) -> list[Row]:
-        return link_rows(reading, workings[link], recording.digits)
+    def _fill(self, key: str, otherwise: str) -> str:
+        return theme.HIGHLIGHT if key in self._lit else otherwise
 
-    def over_time(link: Link) -> list[Reading]:
-        readings = [finals[link]]
-        if taken is not None:
-            readings.append(finals[link]._replace(state="unreached"))
-            readings += [_widest_sum(finals[link], recording)] * (len(link.edges) > 1)
-        return readings
+    def _add_boxes(self) -> None:
+        for box, node in zip(self._sizes.picture.boxes, self._sizes.plan.nodes):
+            look, state = theme.LOOKS[box.kind], "final"
+            if self._grads:
+                state = self._moment.read(gradient_of(box, self._grads)).state
+            self.graph.node(
+                box.id,
+                self.lettering.label(self._lines(box.id)),
+                id=box.id,
+                fillcolor=self._fill(box.id, look.fill),
+                color=theme.WRONG if state == "wrong" else look.border,
+                style=None if state in ("final", "wrong") else "rounded,filled,dashed",
+                penwidth="2" if state == "wrong" else None,
+                **{"class": f"{box.kind} {state}"} | in_inches((node.width, node.height)),
+            )
 
-    # One label holds all of a link's texts, so it is as wide as the widest and as tall as the sum.
-    stacks = [[rows(link, reading) for reading in over_time(link)] for link in links]
-    sizes = measure([as_label([row for text in stack for row in text]) for stack in stacks])
-    styles = []
-    for link, stack, size, pen in zip(links, stacks, sizes, pens):
-        reading = finals[link] if taken is None else link_reading(picture, link, taken)
-        lit = bool(taken) and any(step.index + 1 == taken for step in picture.steps[link])
-        colour, pen = (
-            (theme.FAINT, 1) if reading.state == "unreached" else (colour_of(reading), pen)
-        )
-        width, height = ceil(_padded(size[0])), ceil(size[1] / len(stack)) + 7
-        border, fill = (theme.INK, theme.HIGHLIGHT) if lit else (colour + _PALE, theme.PAPER)
-        styles.append(
-            {
-                "class": reading.state + " current" * lit,
-                "label": as_plate(rows(link, reading), width, height, border, fill),
-                "room": f"{width},{height}",
-                "color": colour,
-                "penwidth": f"{pen:.2f}",
-                "style": "solid" if reading.state == "final" else "dashed",
-            }
-        )
-    return styles
+    def _add_links(self, style: Style) -> None:
+        sizes, links = self._sizes, self._sizes.picture.links
+        carried = [CarriedBy(link) for link in links if self._grads is True]
+        pens = line_widths([sizes.finished.read(x).amount for x in carried]) or [1] * len(links)
+        for link, edge, pen in zip(links, sizes.plan.edges, pens):
+            look = {"class": "final", "color": theme.MUTED}
+            if carried:
+                reading = self._moment.read(CarriedBy(link))
+                look["class"] = reading.state + " current" * (link.id in self._lit)
+                look["color"] = theme.FAINT if reading.state == "unreached" else reading.colour
+                # Only a finished link has its true width, which would give its gradient away.
+                look |= (
+                    {"penwidth": f"{pen:.2f}"} if reading.state == "final" else {"style": "dashed"}
+                )
+            if lines := self._lines(link.id):
+                abreast = style.weights_abreast if link.source.host else style.inputs_abreast
+                fill, gap = self._fill(link.id, "none"), 0 if abreast else WIRE_GAP
+                label = Label(lines, abreast, gap, edge.label(abreast), fill)
+                look["label"] = self.lettering.label(label)
+            self.graph.edge(link.source.id, link.target.id, id=link.id, **look)
+
+    def _add_groups(self) -> None:
+        for count, title in enumerate(self._sizes.plan.titles):
+            with self.graph.subgraph(name=f"cluster{count}") as outline:
+                outline.attr(label=self.lettering.label(title_of(title)), id=f"group{count}")
+                outline.attr(style="rounded,filled", fillcolor=theme.OUTLINE_FILL)
+                outline.attr(color=theme.OUTLINE)
+                for node in self._sizes.plan.nodes:
+                    if node.group == title:
+                        outline.node(node.id)
 
 
 def line_widths(amounts: Sequence[float]) -> list[float]:
     """Thicker for a greater size, on a logarithmic scale."""
-    sizes = [log10(abs(amount)) for amount in amounts if amount] or [0]
+    sizes = [log10(abs(amount)) for amount in amounts if abs(amount) > 0] or [0]
     top = max(sizes)
-    decades = min(max(top - min(sizes), 2), _DECADES)
-    shares = [max(1 - (top - log10(abs(x))) / decades, 0) if x else 0 for x in amounts]
-    return [_THINNEST + (_THICKEST - _THINNEST) * share for share in shares]
-
-
-def _padded(width: float) -> float:
-    """Room for text. A browser's may run a few percent wider, which tells on a long line."""
-    return width + 8 + max(width - 100, 0) / 8
-
-
-def _widest_sum(final: Reading, recording: Recording) -> Reading:
-    """A running sum that takes as much room as any can."""
-    return final._replace(state="partial", amount=-float(f"0.000{'8' * recording.digits}"))
+    decades = min(max(top - min(sizes), 2), DECADES)
+    shares = [max(1 - (top - log10(abs(x))) / decades, 0) if abs(x) > 0 else 0 for x in amounts]
+    return [THINNEST + (THICKEST - THINNEST) * share for share in shares]

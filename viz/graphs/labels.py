@@ -1,105 +1,196 @@
-"""What boxes and links say, row by row. Pictures, the stepper and worksheets all use these rows."""
+"""What boxes, links and sums say: fixed text, and the quantities that fill it in.
+
+No number of the pass is written here, so the same lines serve a picture, each step of a walk and
+the live page.
+"""
 
 import re
-from collections.abc import Callable, Container, Sequence
-from typing import NamedTuple, TypeAlias
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, combinations, pairwise
+from math import ceil
+from typing import Literal, TypeAlias
 
-from autograd.text import number
+from autograd import ops
 from autograd.value import Value
-from autograd.walking.recording import Recording
-from viz import theme
-from viz.figures.escaping import LONGEST_NAME, shortened, span
-from viz.folding.picture import Box
-from viz.graphs.readings import Reading
+from viz.figures.escaping import LONGEST_NAME, shortened
+from viz.figures.text import Line, Span, ems, name_spans
+from viz.folding.picture import Box, Link, Picture
+from viz.graphs.quantities import (
+    CarriedBy,
+    GradientOf,
+    IdleUnits,
+    LocalOf,
+    ProbabilityOf,
+    Quantity,
+    StoredIn,
+    ValueOf,
+)
+from viz.theme import INK, MUTED, NUMBER, TEXT, TITLE
 
-Read: TypeAlias = Callable[[Sequence[Value]], Reading]  # the gradient of these nodes
+Grads: TypeAlias = bool | Literal["stored"]
+Part: TypeAlias = Span[str | Quantity]
+Template: TypeAlias = Line[str | Quantity]
 
-# Graphviz measures in whole pixels. At these sizes that is closest to what a browser draws.
-_TITLE, _TEXT, _SMALL = 11, 9, 8
-_LONGEST_ROW = 15  # characters of a formula; a number takes about as much room
-
-
-class Row(NamedTuple):
-    """A bold part and then a plain part, either of which may be empty."""
-
-    bold: str
-    plain: str
-    size: int
-    colour: str
-
-
-def box_rows(
-    recording: Recording, box: Box, read: Read | None, known: Container[Value] | None = None
-) -> list[Row]:
-    """Name and value, formula, and with a `read`, the gradient. A value not `known` is `?`."""
-
-    def value(node: Value) -> str:
-        hidden = known is not None and node not in known
-        return f" = {'?' if hidden else number(recording.data[node], recording.digits)}"
-
-    def gradient(reading: Reading, start: str = "") -> Row:
-        name = "‖grad‖" if reading.is_norm else "grad"
-        end = " so far" if reading.state == "partial" else ""
-        text = f"{start}{name} {_amount(reading, recording.digits)}{end}"
-        return Row("", text, _TEXT, colour_of(reading))
-
-    only_value = value(box.outputs[0]) if len(box.outputs) == 1 else ""
-    rows = [Row(shortened(box.name, LONGEST_NAME), only_value, _TITLE, theme.INK)]
-    rows += [Row("", line, _TEXT, theme.MUTED) for line in _formula_lines(box)]
-    if read:
-        rows.append(gradient(read(box.outputs)))
-    if (z := box.weighted_sum) is not None:
-        inner = shortened(recording.name(z), LONGEST_NAME) + value(z)
-        rows.append(
-            gradient(read([z]), f"{inner}, ") if read else Row("", inner, _TEXT, theme.MUTED)
-        )
-    return rows
+_LONGEST_FORMULA = 90  # characters
+_WIDE, _NARROW = 14, 8.5  # ems in a line of a formula; a box with several inputs is tall anyway
+_MOST_OUTPUTS, _MOST_CLASSES, _MOST_TERMS = 4, 30, 8  # that are written one by one
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
-def link_rows(reading: Reading, working: str, digits: int) -> list[Row]:
-    """The gradient alone, and beneath it where it comes from."""
-    beneath = {"unreached": "not reached", "partial": "so far", "final": working}[reading.state]
-    return [
-        Row(_amount(reading, digits), "", _TITLE, colour_of(reading)),
-        Row("", beneath, _SMALL, theme.MUTED),
-    ]
+def labels_of(picture: Picture, grads: Grads = True) -> dict[str, list[Template]]:
+    """The lines of each box and link by its id, and of the shared weights' sums as s0, s1, …"""
+    writer = _Writer(picture, grads)
+    labels = {box.id: list(writer.box(box)) for box in picture.boxes}
+    labels |= {link.id: writer.link(link) for link in picture.links}
+    if grads is True and not picture.recording.forward:
+        for count, (weight, links) in enumerate(picture.shared.items()):
+            labels[f"s{count}"] = [writer.sum(weight, links)]
+    return labels
 
 
-def colour_of(reading: Reading) -> str:
-    if reading.state == "unreached":
-        return theme.MUTED
-    return theme.NORM if reading.is_norm else theme.sign_colour(reading.amount)
+class _Writer:
+    def __init__(self, picture: Picture, grads: Grads) -> None:
+        self.recording, self.grads = picture.recording, grads
+        self.inputs = Counter(link.target for link in picture.links if not link.source.host)
+        self.softmaxes = _softmaxes(picture)
+
+    def name(self, node: Value, colour: str = INK, bold: bool = False) -> list[Part]:
+        return [*name_spans(shortened(self.recording.name(node), LONGEST_NAME), colour, bold)]
+
+    def value(self, node: Value, size: float) -> Template:
+        return Line([*self.name(node, bold=True), Span(" = ", INK), Span(ValueOf(node), INK)], size)
+
+    def box(self, box: Box) -> Iterator[Template]:
+        output, several = box.outputs[-1], len(box.outputs) > 1
+        if box.summary:
+            yield Line(name_spans(shortened(box.name, LONGEST_NAME), INK, bold=True), TITLE)
+            yield from self.formula(box.summary, (), _WIDE)
+            if box.units:
+                outputs, idle, low, high = box.units
+                count: Part = Span(IdleUnits(outputs, low, high), INK)
+                yield Line([count, Span(f" of {len(outputs):,} {idle}", INK)], TEXT)
+            if len(box.outputs) <= _MOST_OUTPUTS and box not in self.softmaxes:
+                shown = [x for x in box.outputs if not (several and self.recording.is_anonymous(x))]
+                yield from (self.value(node, TEXT) for node in shown)
+        else:
+            yield self.value(output, TEXT if box.host else TITLE)
+            width = _NARROW if self.inputs[box] > 1 else _WIDE
+            formula = shortened(self.recording.formula(output), _LONGEST_FORMULA)
+            yield from self.formula(formula, self.recording.inputs(output), width)
+        for normaliser in self.softmaxes.get(box, ()):
+            yield from self.probabilities(normaliser, output)
+        if self.grads == "stored" or (self.grads and not box.host):
+            gradient = gradient_of(box, self.grads)
+            word: list[Part] = [Span("grad", gradient)]
+            if self.recording.forward:
+                seed = self.name(self.recording.seed)
+                word = [Span(x.text, gradient, shift=x.shift) for x in (Span("∂/∂", INK), *seed)]
+            bar = [Span("‖", gradient)] * several
+            yield _line([*bar, *word, *bar, Span(" ", gradient), Span(gradient, gradient)], TEXT)
+
+    def formula(self, text: str, inputs: Iterable[Value], width: float) -> list[Template]:
+        """Broken into even lines, and with the scripts of its inputs' names."""
+        names = (self.recording.name(x) for x in inputs)
+        scripted = {x: spans for x in names if len(spans := name_spans(x, MUTED)) > 1}
+        any_name = "|".join(map(re.escape, sorted(scripted, key=len, reverse=True))) or "(?!)"
+        return [
+            _line(
+                [
+                    span
+                    for piece in re.split(rf"(?<![^\W²³])({any_name})(?![^\W²³])", row)
+                    for span in scripted.get(piece, [Span(piece, MUTED)])
+                ],
+                TEXT,
+            )
+            for row in _broken(text, width)
+        ]
+
+    def probabilities(self, normaliser: Value, shown_in: Value) -> Iterator[Template]:
+        classes: list[list[Part]] = []
+        for position, logit in enumerate(normaliser.operands):
+            name: list[Part] = [Span(f"p{position + 1}".translate(_SUBSCRIPTS), INK)]
+            if isinstance(logit, Value) and not self.recording.is_anonymous(logit):
+                name = [Span("p(", INK), *self.name(logit), Span(")", INK)]
+            amount = ProbabilityOf(normaliser, position, shown_in)
+            classes.append([*name, Span(" = ", INK), Span(amount, INK)])
+        abreast = ceil(len(classes) / 15)
+        for start in range(0, len(classes), abreast):
+            spans = [
+                x for one in classes[start : start + abreast] for x in (Span(",  ", INK), *one)
+            ]
+            yield _line(spans[1:], TEXT)
+
+    def link(self, link: Link) -> list[Template]:
+        """The gradient alone, and then where it comes from."""
+        if not self.grads:
+            return []
+        beneath: list[Part] = [Span("× ", MUTED), Span(LocalOf(link), MUTED)]
+        if len(link.receivers) > 1:
+            beneath = [Span(f"norm of {len(link.receivers):,}", MUTED)]
+        elif len(link.edges) > 1:
+            beneath = [Span(f"sum of {len(link.edges):,}", MUTED)]
+        elif self.grads == "stored":  # the true gradient would give the answer away
+            return [Line(beneath, TEXT)]
+        gradient: Template = Line([Span(CarriedBy(link), CarriedBy(link), bold=True)], NUMBER)
+        return [] if self.grads == "stored" else [gradient, Line(beneath, TEXT)]
+
+    def sum(self, weight: Value, links: Sequence[Link]) -> Template:
+        """`∂L/∂w = 0.1 + (−0.3) = −0.2`"""
+        terms: list[Part] = [Span(f"the sum of {len(links):,} shares", INK)]
+        if len(links) <= _MOST_TERMS:
+            shares = [CarriedBy(link, bracketed=link is not links[0]) for link in links]
+            terms = [Span(shares[0], shares[0])]
+            for share in shares[1:]:
+                terms += [Span(" + ", INK), Span(share, share)]
+        total = GradientOf((weight,))
+        start = [Span("∂", INK), *self.name(self.recording.root), Span("/∂", INK)]
+        equals = Span(" = ", INK)
+        spans = [*start, *self.name(weight), equals, *terms, equals, Span(total, total, bold=True)]
+        return _line(spans, NUMBER)
 
 
-def as_label(rows: Sequence[Row]) -> str:
-    """The rows as one of Graphviz's HTML-like labels."""
-    cells = "".join(f"<tr><td>{_spans(row)}</td></tr>" for row in rows)
-    return f'<<table border="0" cellspacing="0" cellpadding="0">{cells}</table>>'
+def gradient_of(box: Box, grads: Grads) -> Quantity:
+    return (StoredIn if grads == "stored" else GradientOf)(tuple(box.outputs))
 
 
-def as_plate(rows: Sequence[Row], width: int, height: int, border: str, fill: str) -> str:
-    """The rows on the small rounded plate that their edge runs through."""
-    return (
-        f'<<table style="rounded" color="{border}" bgcolor="{fill}" border="1" cellborder="0" '
-        f'cellspacing="0" cellpadding="0"><tr><td width="{width - 2}" height="{height - 2}">'
-        f"{'<br/>'.join(map(_spans, rows))}</td></tr></table>>"
-    )
+def _softmaxes(picture: Picture) -> dict[Box, list[Value]]:
+    """Where to list the probabilities of each softmax, unless all of them have a box already."""
+    alone = (box.members[0] for box in picture.boxes if not box.summary)
+    boxed = Counter(node.operands[1] for node in alone if node.op is ops.share)
+    listed: dict[Box, list[Value]] = {}
+    for box in picture.boxes:
+        inside = (x for node in box.members if node.op for x in picture.recording.folded(node))
+        normalisers = [x for x in inside if x.op is ops.logsumexp]
+        if len(normalisers) == 1 and boxed[x := normalisers[0]] < len(x.operands) <= _MOST_CLASSES:
+            listed[box], boxed[x] = normalisers, len(x.operands)
+    return listed
 
 
-def _spans(row: Row) -> str:
-    parts = ((row.bold, True), (row.plain, False))
-    return "".join(span(text, row.size, row.colour, bold) for text, bold in parts if text)
+def _line(spans: Iterable[Part], size: float) -> Template:
+    """With neighbouring text of one face joined."""
+    joined: list[Part] = []
+    for span in spans:
+        last = joined[-1] if joined else None
+        if last and isinstance(last.text, str) and isinstance(span.text, str):  # noqa: SIM102
+            if (last.colour, last.bold, last.shift) == (span.colour, span.bold, span.shift):
+                span = Span(last.text + span.text, span.colour, span.bold, span.shift)
+                joined.pop()
+        joined += [span] * (span.text != "")
+    return Line(joined, size)
 
 
-def _formula_lines(box: Box) -> list[str]:
-    """A long sum breaks at the plus sign nearest its middle. A folded box's summary stays whole."""
-    formula = shortened(box.formula)
-    signs = [found.start() for found in re.finditer(r" \+ ", formula)]
-    if not signs or len(formula) <= _LONGEST_ROW or len(box.members) > 1:
-        return [formula] if formula else []
-    at = min(signs, key=lambda at: abs(len(formula) - 2 * at))
-    return [formula[:at], formula[at + 1 :]]
+def _broken(formula: str, width: float) -> list[str]:
+    """Up to three lines of about this width, broken outside brackets where that costs little."""
+    breaks = [found.start() for found in re.finditer(r" [+−×] |(?<=,) ", formula)]
+    reach = list(accumulate(map(ems, formula), initial=0.0))
+    depth = list(accumulate([(c == "(") - (c == ")") for c in formula]))
 
+    def cost(chosen: tuple[int, ...]) -> tuple[float, float]:
+        widest = max(reach[end] - reach[start] for start, end in pairwise((0, *chosen, -1)))
+        harm = sum(0.8 + 1.2 * depth[at] + 2 * formula.startswith(" ×", at) for at in chosen)
+        return max(widest, width) + harm, widest
 
-def _amount(reading: Reading, digits: int) -> str:
-    return "?" if reading.state == "unreached" else number(reading.amount, digits)
+    counts = range(min(ceil(reach[-1] / width), 3))
+    best = min((x for count in counts for x in combinations(breaks, count)), key=cost, default=())
+    return [formula[a + 1 : b] for a, b in pairwise((-1, *best, len(formula))) if formula]

@@ -1,45 +1,41 @@
-"""Boxes in columns, with each edge's label set into the edge itself.
+"""Where everything in a picture goes: blocks in columns, columns in rows, and the wires between."""
 
-Graphviz's `dot` puts a label beside its edge, where it can seem to belong to the next one, and
-takes minutes over a dense graph. Here boxes and labels stand in alternate columns. A line crosses
-a column only in a slot of its own and bends only between columns, so it can touch no text.
-"""
-
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
-from itertools import accumulate, chain, pairwise
-from statistics import fmean
-from typing import TypeVar
+from itertools import chain, pairwise
+from typing import NamedTuple, TypeVar
+
+from viz.figures.text import Size
+from viz.graphs.blocks import Block, Edge, Node, Style
+from viz.graphs.columns import PADDING, Column, Hop, Slot, arrange
+from viz.graphs.wires import Point, Wire
 
 Key = TypeVar("Key", bound=Hashable)
-Point = tuple[float, float]
 
-_SPACING = 8  # between the slots of a column
-_NARROWEST_GAP, _WIDEST_GAP = 5, 400  # between columns
-_SWEEPS = 4
-_SLIGHT = 1e-4
-ARROW = 7  # the length of an arrowhead
+_WIDEST_GAP = 400  # between columns
+_TURN = 18  # from a row to the line that leads on to the next
 
 
-@dataclass(eq=False)
-class Slot:
-    """Room for a box or a label, or with no size, for a line to pass. `x`, `y` is its centre."""
+@dataclass
+class Plan:
+    """What is to be placed, with the size of each group's title."""
 
-    width: float = 0
-    height: float = 0
-    x: float = 0
-    y: float = 0
-    half_column: float = 0
-    headroom: float = 0  # the height that it takes in its column
-    pull: float = 1  # how hard it insists on its place
-    before: list["Slot"] = field(default_factory=list)
-    after: list["Slot"] = field(default_factory=list)
-    turn: list[Point] = field(default_factory=list)  # the corners of its line from the row above
+    nodes: list[Node]
+    edges: list[Edge]
+    titles: dict[str, Size] = field(default_factory=dict)
+
+
+class Outline(NamedTuple):
+    corner: Point
+    opposite: Point
+    title: Point
 
 
 def columns_of(nodes: Iterable[Key], edges: Iterable[tuple[Key, Key]]) -> dict[Key, int]:
-    """How far each node is from the end, so that a weight stands next to the sum that uses it."""
+    """How far each node is from the end, so that a leaf stands next to the sum that uses it."""
     consumers: dict[Key, list[Key]] = {node: [] for node in nodes}
     for source, target in edges:
         consumers[source].append(target)
@@ -49,106 +45,178 @@ def columns_of(nodes: Iterable[Key], edges: Iterable[tuple[Key, Key]]) -> dict[K
     return column
 
 
-def lay_out(boxes: Sequence[Slot], edges: Sequence[tuple[Slot, Slot, Slot]]) -> list[list[Slot]]:
-    """Place the boxes and each edge's (source, label, target). Returns the slots along each edge.
+class Layout:
+    """The plan's `nodes`, `edges` and `outlines`, placed from (0, 0) to (`width`, `height`).
 
-    The picture runs towards greater x, and the first of a box's edges has the least y.
+    A picture wider than the page goes on in further rows, where a single edge crosses.
     """
-    depth = columns_of(boxes, [(source, target) for source, _, target in edges])
-    columns: list[list[Slot]] = [[] for _ in range(2 * max(depth.values()) + 1)]
-    for box in boxes:
-        columns[2 * depth[box]].append(box)
-    routes = []
-    for source, label, target in edges:
-        crossed = range(2 * depth[source] - 1, 2 * depth[target], -1)
-        between = [*[Slot() for _ in crossed[1:]], label]
-        for column, slot in zip(crossed, between):
-            columns[column].append(slot)
-        routes.append([source, *between, target])
-        for left, right in pairwise(routes[-1]):
-            left.after.append(right)
-            right.before.append(left)
-    for route in routes:
-        if not route[0].before and len(route[0].after) == 1:
-            for slot in route[:-1]:  # a weight, say, gives way, so that the main line is straight
-                slot.pull = _SLIGHT
-    columns.reverse()
-    _order(columns)
-    _share_headroom(columns)
-    _align(columns)
-    _spread(columns)
-    return routes
+
+    def __init__(self, plan: Plan, style: Style, page_width: float) -> None:
+        self.nodes = {node.id: copy(node) for node in plan.nodes}
+        self.edges, self._titles = list(map(copy, plan.edges)), plan.titles
+        self._stretch = style.stretch
+        self._blocks = self._in_blocks(style)
+        self._between = [edge for block in self._blocks.values() for edge in block.inputs]
+        depth = columns_of(self._blocks, [(edge.source, edge.target) for edge in self._between])
+        self._column = {name: max(depth.values()) - steps for name, steps in depth.items()}
+        self._shorten_wires()
+        self._place([])
+        if self.width > page_width and (starts := self._row_starts(page_width)):
+            self._place(self._break_before(starts))
+        self._draw()
+
+    def _in_blocks(self, style: Style) -> dict[str, Block]:
+        inputs, weights = defaultdict(list), defaultdict(list)
+        for edge in self.edges:
+            if (source := self.nodes[edge.source]).host:
+                weights[edge.target].append((source, edge))
+            else:
+                inputs[edge.target].append(edge)
+        boxes = [node for node in self.nodes.values() if not node.host]
+        return {box.id: Block(box, inputs[box.id], weights[box.id], style) for box in boxes}
+
+    def _shorten_wires(self) -> None:
+        """Move a box back to its inputs, unless more lines leave it than enter."""
+        leaving = Counter(edge.source for edge in self._between)
+        for name in sorted(self._blocks, key=self._column.__getitem__):
+            if len(inputs := self._blocks[name].inputs) >= max(leaving[name], 1):
+                self._column[name] = 1 + max(self._column[edge.source] for edge in inputs)
+
+    def _place(self, starts: Sequence[int]) -> None:
+        """Find each column's left and right, each slot's height, and each row's top and bottom."""
+        self._columns: list[Column] = [[] for _ in range(max(self._column.values()) + 1)]
+        slots = {}
+        for name, block in self._blocks.items():
+            slots[name] = Slot(block, block.box.group, block.above, block.below)
+            self._columns[self._column[name]].append(slots[name])
+        self._spans: dict[str, range] = {}
+        for title in self._titles:
+            held = [self._column[name] for name, slot in slots.items() if slot.group == title]
+            self._spans[title] = range(min(held), max(held) + 1)
+        self._routes = [self._route(edge, slots) for edge in self._between]
+        headings = {title: height for title, (_, height) in self._titles.items()}
+        arrange(self._columns, self._routes, headings)
+
+        self._sides: list[tuple[float, float]] = []
+        self._rows: list[tuple[range, float]] = []  # its columns, and its bottom
+        self.height, self.rows = -2.0 * _TURN, len(starts) + 1
+        self.bends = 0.0  # the width of the gaps that lines bend in
+        for row in (range(*ends) for ends in pairwise([0, *starts, len(self._columns)])):
+            self._spread(row)
+            in_row = list(chain.from_iterable(self._columns[i] for i in row))
+            drop = self.height + 2 * _TURN - min(x.y - (x.block or x).above for x in in_row)
+            for slot in in_row:
+                slot.y += drop
+            self.height = max(x.y + (x.block or x).below for x in in_row)
+            self._rows.append((row, self.height))
+        self.width = max(right for _, right in self._sides) + PADDING * bool(self._titles)
+        self.width += _TURN * bool(starts)
+
+    def _route(self, edge: Edge, slots: Mapping[str, Slot]) -> list[Hop]:
+        """A slot in each column that the edge passes. It is in a group that either end is in."""
+        stops = [slots[edge.source]]
+        groups = [x.group for x in (slots[edge.target], stops[0]) if x.group is not None]
+        for i in range(self._column[edge.source] + 1, self._column[edge.target]):
+            stops.append(Slot(group=next((x for x in groups if i in self._spans[x]), None)))
+            self._columns[i].append(stops[-1])
+        route = [Hop(left, right) for left, right in pairwise([*stops, slots[edge.target]])]
+        for hop in route:
+            hop.left.after.append(hop)
+            hop.right.before.append(hop)
+        return route
+
+    def _spread(self, row: range) -> None:
+        """Leave a wider gap where the lines have further to climb, or an outline passes."""
+        x = _TURN if row.start else 0.0
+        for i in row:
+            blocks = [slot.block for slot in self._columns[i] if slot.block]
+            widest = max([block.box.width for block in blocks], default=0)
+            for block in blocks:  # boxes of nearly one width look better at exactly one
+                block.box.width = widest if block.box.width > 0.7 * widest else block.box.width
+            hops = [hop for slot in self._columns[i] for hop in slot.before if i > row.start]
+            climb = max([abs(hop.end - hop.start) for hop in hops], default=0)
+            borders = int(any(i == span.start for span in self._spans.values()))
+            borders += i > row.start and any(i == span.stop for span in self._spans.values())
+            gap = min(1.5 * climb**0.55 + len(hops) * climb / 400, _WIDEST_GAP) * self._stretch
+            self.bends += gap
+            left = x + gap + (PADDING + 3) * borders
+            x = left + max([block.left for block in blocks], default=0)
+            x += max([block.right for block in blocks], default=0)
+            titles = [self._titles[t][0] for t, span in self._spans.items() if i == _middle(span)]
+            x = max([x, *[left + width for width in titles]])
+            self._sides.append((left, x))
+
+    def _row_starts(self, page_width: float) -> list[int]:
+        """The columns that start a row: as few as the page allows, and evenly spaced."""
+        page_width = max(page_width, 16 / 9 * self.height)  # a tall picture may be wider
+        thin = [
+            i + 1
+            for i, column in enumerate(self._columns[:-1])
+            if sum(len(slot.after) for slot in column if not _is_side_input(slot)) == 1
+            and not any(i in span and i + 1 in span for span in self._spans.values())
+        ]
+
+        def starts(limit: float) -> list[int]:
+            found, left = [], -1.0 * _TURN
+            for start, following in pairwise([*thin, len(self._columns)]):
+                if self._sides[following - 1][1] - left > limit - _TURN:
+                    found.append(start)
+                    sides = [x.block for x in self._columns[start - 1] if _is_side_input(x)]
+                    left = self._sides[start - 1][1] - _TURN
+                    left -= max([block.box.width for block in sides if block], default=0)
+            return found
+
+        limit = page_width
+        while limit > page_width / 2 and len(starts(limit - 20)) == len(starts(page_width)):
+            limit -= 20
+        return starts(limit)
+
+    def _break_before(self, starts: Sequence[int]) -> list[int]:
+        """Open a column at the start of each row, for the leaves that its first boxes use."""
+        for i, column in enumerate(self._columns):
+            for slot in column:
+                if slot.block:
+                    reach = i + _is_side_input(slot)
+                    self._column[slot.block.box.id] = i + sum(start <= reach for start in starts)
+        return [start + count for count, start in enumerate(starts)]
+
+    def _draw(self) -> None:
+        for column, (left, _) in zip(self._columns, self._sides):
+            x = left + max([slot.block.left for slot in column if slot.block], default=0)
+            for slot in column:
+                if slot.block:
+                    slot.block.place(x, slot.y)
+        bottoms = {row.stop: bottom for row, bottom in self._rows}
+        for edge, route in zip(self._between, self._routes):
+            source = self.nodes[edge.source]
+            edge.wire = wire = Wire((source.x + source.width / 2, route[0].start))
+            for i, hop in enumerate(route, self._column[edge.source] + 1):
+                wire.line_to((self._sides[i - 1][1], hop.start))
+                if i in bottoms:
+                    x, y = wire.end[0] + _TURN, bottoms[i] + _TURN
+                    path = [(x, hop.start), (x, y), (0, y), (0, hop.end), (2 * _TURN, hop.end)]
+                    for corner, onwards in pairwise(path):
+                        wire.turn_at(corner, onwards, 12)
+                else:
+                    wire.bend_to((self._sides[i][0], hop.end))
+            self._blocks[edge.target].enter(edge, route[-1].end)
+
+        self.outlines: dict[str, Outline] = {}
+        for title, span in self._spans.items():
+            first, *_, last = [slot for slot in self._columns[span.start] if slot.group == title]
+            top, heading = first.y - first.above, self._titles[title][1]
+            self.outlines[title] = Outline(
+                (self._sides[span.start][0] - PADDING, top),
+                (self._sides[span[-1]][1] + PADDING, last.y),
+                (sum(self._sides[_middle(span)]) / 2, top + heading / 2 + 4),
+            )
 
 
-def _order(columns: list[list[Slot]]) -> None:
-    """Sort each column by where its lines lead, which untangles them; ties go by operand order."""
-    operand = {x: i for column in columns for slot in column for i, x in enumerate(slot.before)}
-
-    def sort(column: list[Slot], key: Callable[[Slot], tuple[float, float]]) -> None:
-        column.sort(key=key)
-        for i, slot in enumerate(column):
-            slot.y = i
-
-    def destinations(slot: Slot) -> tuple[float, float]:
-        return fmean(line.after[0].y for line in slot.after), fmean(x.y for x in slot.after)
-
-    sort(columns[-1], lambda slot: (0, 0))
-    for i in range(len(columns) - 2, 0, -2):
-        sort(columns[i], lambda label: (label.after[0].y, operand[label]))
-        sort(columns[i - 1], destinations)
-    # The lines into one box arrive in the order of their sources, so that they need not cross.
-    for labels in columns[1::2]:
-        sort(labels, lambda label: (label.after[0].y, label.before[0].y))
+def _is_side_input(slot: Slot) -> bool:
+    """A leaf that only the next column uses, and that can follow it to a new row."""
+    direct = all(hop.right.block and len(hop.right.before) > 1 for hop in slot.after)
+    return direct and slot.block is not None and not slot.before and slot.group is None
 
 
-def _align(columns: list[list[Slot]]) -> None:
-    """Move each slot as near to its neighbours as its column allows, sweeping to and fro."""
-
-    def mean_y(slots: Sequence[Slot]) -> float:
-        return sum([slot.y * slot.pull for slot in slots]) / sum([slot.pull for slot in slots])
-
-    for _ in range(_SWEEPS):
-        for column in columns:
-            _stack(column, [mean_y(slot.before or slot.after or [slot]) for slot in column])
-        for column in reversed(columns):
-            _stack(column, [mean_y(slot.after or [slot]) for slot in column])
-
-
-def _stack(column: list[Slot], wishes: list[float]) -> None:
-    """The heights nearest to the wishes that keep the order and the spacing.
-
-    Slots that would collide move as one run, to the mean of their wishes.
-    """
-    pitches = [(a.headroom + b.headroom) / 2 + _SPACING for a, b in pairwise(column)]
-    offsets = list(accumulate(pitches, initial=0.0))
-    runs: list[tuple[float, float, int]] = []  # where it starts, its pull, and its length
-    for slot, wish, offset in zip(column, wishes, offsets):
-        start, pull, length = wish - offset, slot.pull, 1
-        while runs and runs[-1][0] > start:
-            other_start, other_pull, other_length = runs.pop()
-            start = (start * pull + other_start * other_pull) / (pull + other_pull)
-            pull, length = pull + other_pull, length + other_length
-        runs.append((start, pull, length))
-    starts = (start for start, _, length in runs for _ in range(length))
-    for slot, start, offset in zip(column, starts, offsets):
-        slot.y = start + offset
-
-
-def _share_headroom(columns: list[list[Slot]]) -> None:
-    """A box or a label takes the height of one that feeds it alone, so their line is straight."""
-    for slot in chain.from_iterable(columns):
-        alone = slot.height and len(slot.before) == 1 and len(slot.before[0].after) == 1
-        slot.headroom = max(slot.height, slot.before[0].headroom if alone else 0)
-
-
-def _spread(columns: list[list[Slot]]) -> None:
-    """Leave a wider gap where the lines have further to climb."""
-    x = 0.0
-    for number, column in enumerate(columns):
-        climb = max((abs(slot.y - left.y) for slot in column for left in slot.before), default=0)
-        half = max(slot.width for slot in column) / 2
-        gap = min(_NARROWEST_GAP + 1.15 * climb**0.75, _WIDEST_GAP)
-        x += gap + (0 if number % 2 else ARROW) + half
-        for slot in column:
-            slot.x, slot.half_column = x, half
-        x += half
+def _middle(span: range) -> int:
+    return span[len(span) // 2]

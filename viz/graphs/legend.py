@@ -1,35 +1,36 @@
-"""The key under a picture. It is the graph's label, so it is neither a node nor an edge."""
+"""The key under a picture."""
 
 from viz import theme
-from viz.figures.escaping import span
+from viz.figures.escaping import LONGEST_NAME, shortened
+from viz.figures.text import Line, Span
 from viz.folding.picture import Picture
+from viz.graphs.labels import Grads
 
-_SIZE = 9
+_GAP = "    "
 
 
-def legend(picture: Picture, grads: bool, taken: int | None) -> str:
+def legend_of(picture: Picture, grads: Grads, stepping: bool) -> list[Line[str]]:
     """The kinds of box in this picture, how to read its edges, and what was folded."""
-    kinds = {box.kind for box in picture.boxes}
-    swatches = [
-        f'<td border="1" style="rounded" color="{look.border}" bgcolor="{look.fill}" '
-        f'cellpadding="3">{span(kind, _SIZE, theme.INK)}</td>'
-        for kind, look in theme.LOOKS.items()
-        if kind in kinds
-    ]
+    recording, kinds = picture.recording, {box.kind for box in picture.boxes}
+    key: list[Span[str]] = []
+    for kind, look in theme.LOOKS.items():
+        if kind in kinds - {"operation"}:
+            key += [Span(f"{_GAP * bool(key)}■ ", look.border), Span(kind, theme.MUTED)]
     notes = list(picture.notes)
-    if grads and picture.links:
-        swatches += [
-            _cell("positive", theme.POSITIVE, bold=True),
-            _cell("negative", theme.NEGATIVE, bold=True),
-            _cell("thicker is larger"),
+    if grads == "stored":
+        notes.insert(
+            0, "Each grad is the .grad as it stands. ✗ marks one that is not the true one."
+        )
+    elif grads and picture.links:
+        key += [
+            Span(f"{_GAP}positive", theme.POSITIVE, bold=True),
+            Span(f"{_GAP}negative", theme.NEGATIVE, bold=True),
+            Span(f"{_GAP}thicker is larger", theme.MUTED),
         ]
-        notes.insert(0, "Values go along the arrows; gradients, upstream × local, come back.")
-    if taken is not None:
+        seed = shortened(recording.name(recording.seed), LONGEST_NAME)
+        forward = f"Forward mode: an arrow carries ∂/∂{seed} at its tail × its local derivative."
+        backward = "An arrow passes back the grad at its head × its local derivative."
+        notes.insert(0, forward if recording.forward else backward)
+    if stepping:
         notes.append("Dashed: not complete yet. Yellow: the latest step.")
-    key = f'<table border="0" cellspacing="4" cellpadding="0"><tr>{"".join(swatches)}</tr></table>'
-    rows = "".join(f"<tr>{_cell(note)}</tr>" for note in notes)
-    return f'<<table border="0" cellspacing="0"><tr><td>{key}</td></tr>{rows}</table>>'
-
-
-def _cell(text: str, colour: str = theme.MUTED, bold: bool = False) -> str:
-    return f'<td cellpadding="1">{span(text, _SIZE, colour, bold)}</td>'
+    return [Line(key, theme.TEXT), *[Line([Span(x, theme.MUTED)], theme.TEXT) for x in notes]]

@@ -1,53 +1,151 @@
-"""Applying `layout` to a parsed graph. It happens on rendering, so restyling is respected."""
+"""Applying the layout to a parsed graph. It happens on rendering, so restyling is respected."""
 
+import re
+from collections import Counter
+from dataclasses import replace
 from graphlib import CycleError
-from itertools import chain
 
-from pygraphviz import AGraph
-
-from viz.figures.rendering import POINTS_PER_INCH
-from viz.graphs.curves import curves
-from viz.graphs.layout import ARROW, Point, Slot, lay_out
-from viz.graphs.wrapping import PAGE_WIDTH, wrap
-
-# For each rankdir: whether the picture runs vertically, and the sign of that direction.
-_DIRECTIONS = {"LR": (False, 1), "RL": (False, -1), "TB": (True, -1), "BT": (True, 1)}
+from viz import theme
+from viz.figures.rendering import POINTS_PER_INCH, AGraph, in_inches
+from viz.figures.text import Lettering, Line, Size, Span, scale_of, size_of
+from viz.graphs.blocks import Edge, Node, Style
+from viz.graphs.layout import Layout, Plan
+from viz.graphs.sizes import PAGE_WIDTH, beneath
+from viz.graphs.wires import Point
 
 
-def in_columns(graph: AGraph) -> None:
-    """Give every node and edge its `pos`. An edge's `room` is the size of its label in points."""
-    vertical, sign = _DIRECTIONS.get(graph.graph_attr.get("rankdir"), _DIRECTIONS["LR"])
+class Placing:
+    """Called with the graph that was painted from this plan, and perhaps changed since."""
 
-    def slot(width: float, height: float) -> Slot:
-        return Slot(height, width) if vertical else Slot(width, height)
+    def __init__(self, plan: Plan, style: Style, lettering: Lettering) -> None:
+        self._plan, self._style, self._lettering = plan, style, lettering
 
-    def written(point: Point) -> str:
-        along, across = sign * point[0], point[1]
-        return f"{across:.2f},{along:.2f}" if vertical else f"{along:.2f},{-across:.2f}"
+    def __call__(self, graph: AGraph) -> None:
+        settings = graph.graph_attr
+        direction = settings.get("rankdir")
+        upright = direction in ("TB", "BT")
+        self._legend_as_note(graph)
+        nodes = {str(node): node.attr for node in graph.nodes()}
+        edges = {x.attr["id"] or f"added{i}": x for i, x in enumerate(graph.edges())}
+        _spread_font(graph.node_attr, list(nodes.values()))
+        _spread_font(graph.edge_attr, [edge.attr for edge in edges.values()])
+        sizes = {name: self._size(name, attributes) for name, attributes in nodes.items()}
+        kinds = {name: attributes["class"] or "" for name, attributes in nodes.items()}
+        sums = [name for name in nodes if kinds[name] == "note sum"]
+        notes = [name for name in nodes if kinds[name].startswith("note ") and name not in sums]
+        boxes = {name: size for name, size in sizes.items() if not kinds[name].startswith("note ")}
 
-    boxes = {
-        node: slot(
-            *[POINTS_PER_INCH * float(node.attr[side] or 0.75) for side in ("width", "height")]
+        page_width = float(settings.get("wrap") or PAGE_WIDTH * _node_scale(graph))
+        try:
+            plan = self._changed_plan(boxes, edges, upright)
+            layout = Layout(plan, self._style, float("inf") if upright else page_width)
+        except CycleError:
+            raise ValueError(
+                "an added edge closes a cycle, which cannot be set in columns; "
+                "for Graphviz's own layout, use viz.Figure(figure.graph)"
+            ) from None
+
+        def written(point: Point) -> str:
+            along = layout.width - point[0] if direction in ("RL", "BT") else point[0]
+            x, y = _turned((along, point[1]), upright)
+            return f"{x:.1f},{-y:.1f}"
+
+        for name, node in layout.nodes.items():
+            sizes[name] = _turned((node.width, node.height), upright)
+            nodes[name]["pos"] = written((node.x, node.y))
+        whole = _turned((layout.width, layout.height), upright)
+        centres, _ = beneath(
+            whole, [sizes[x] for x in sums], [sizes[x] for x in notes], self._style
         )
-        for node in graph.nodes()
-    }
-    edges = sorted(graph.edges(), key=lambda edge: int(edge.attr["order"] or 0))
-    labels = [slot(*map(float, (edge.attr["room"] or "0,0").split(","))) for edge in edges]
-    ends = [(boxes[edge[0]], label, boxes[edge[1]]) for edge, label in zip(edges, labels)]
-    try:
-        routes = lay_out(list(boxes.values()), ends)
-    except CycleError:
-        raise ValueError(
-            "an added edge closes a cycle, which cannot be set in columns; "
-            "for Graphviz's own layout, use viz.Figure(figure.graph)"
-        ) from None
-    if not vertical:
-        wrap(chain(boxes.values(), *routes), float(graph.graph_attr.get("wrap") or PAGE_WIDTH))
+        for name, (x, y) in zip(sums + notes, centres):
+            nodes[name]["pos"] = f"{x:.1f},{-y:.1f}"
+        for name, attributes in nodes.items():
+            attributes.update(in_inches(sizes[name]), fixedsize="shape")
+        for edge in layout.edges:
+            *earlier, last = [" ".join(map(written, spline)) for spline in edge.wire.splines]
+            line = ";".join([*earlier, f"e,{written(edge.wire.tip)} {last}"])
+            edges[edge.id].attr.update(pos=line, lp=written(edge.wire.label))
+        for count, outline in enumerate(layout.outlines.values()):
+            corners = [map(float, written(corner).split(",")) for corner in outline[:2]]
+            xs, ys = map(sorted, zip(*corners))
+            if (cluster := graph.get_subgraph(f"cluster{count}")) is not None:
+                frame = f"{xs[0]},{ys[0]},{xs[1]},{ys[1]}"
+                cluster.graph_attr.update(bb=frame, lp=written(outline.title))
+        # Graphviz would crop to the boxes, and cut off a label that stands above them all.
+        middle = written((layout.width / 2, layout.height / 2))
+        graph.add_node("the frame", label="", style="invis", pos=middle, **in_inches(whole))
+        settings["layout"] = settings.get("layout") or "nop2"
 
-    for node, box in boxes.items():
-        node.attr["pos"] = written((box.x, box.y))
-    for edge, label, (first, second) in zip(edges, labels, curves(routes)):
-        tip = written((second[-1][0] + ARROW, second[-1][1]))
-        halves = [" ".join(map(written, half)) for half in (first, second)]
-        edge.attr["pos"] = f"{halves[0]};e,{tip} {halves[1]}"
-        edge.attr["lp"] = written((label.x, label.y))
+    def _legend_as_note(self, graph: AGraph) -> None:
+        """It is the graph's label, which a user's own replaces, but it needs a place of ours."""
+        written = graph.graph_attr.get("label")
+        if legend := self._lettering.find(written):
+            look = {"class": "note legend", "shape": "none", "style": "solid", "id": "legend"}
+            look |= in_inches(size_of(legend.lines, legend.abreast))
+            look["fontsize"] = graph.graph_attr.get("fontsize") or str(theme.TEXT)
+            graph.add_node("the legend", label=f"<{written}>", **look)
+            graph.graph_attr["label"] = ""
+
+    def _size(self, name: str, attributes: AGraph) -> Size:
+        """A node's, at its font size, with room for a label that the user gave it."""
+        width, height = (float(attributes[x] or 0) * POINTS_PER_INCH for x in ("width", "height"))
+        if self._lettering.find(attributes["label"]):
+            return _scaled((width, height), scale_of(attributes["fontsize"]))
+        wide, high = _guessed(attributes, (attributes["label"] or name).replace("\\N", name))
+        return max(width, wide + 16), max(height, high + 12)
+
+    def _changed_plan(
+        self, sizes: dict[str, Size], edges: dict[str, AGraph], upright: bool
+    ) -> Plan:
+        """The plan with the graph's own sizes, and whatever the user added."""
+        known_nodes = {node.id: node for node in self._plan.nodes}
+        known_edges = {edge.id: edge for edge in self._plan.edges if edge.id in edges}
+        plan = Plan([], [])
+        for key in [*known_edges, *[key for key in edges if key not in known_edges]]:
+            (source, target), attributes = map(str, edges[key]), edges[key].attr
+            size = _guessed(attributes, attributes["label"] or "")
+            edge = Edge(key, source, target, size, size)
+            if key in known_edges and self._lettering.find(attributes["label"]):
+                edge, scale = replace(known_edges[key]), scale_of(attributes["fontsize"])
+                edge.stacked, edge.abreast = (_scaled(edge.label(x), scale) for x in (False, True))
+                edge.halves = edge.halves and _scaled(edge.halves, scale)
+            edge.stacked, edge.abreast = (_turned(edge.label(x), upright) for x in (False, True))
+            edge.halves = None if upright else edge.halves
+            plan.edges.append(edge)
+        degree = Counter(end for edge in plan.edges for end in (edge.source, edge.target))
+        for name, size in sizes.items():
+            node = replace(known_nodes.get(name) or Node(name, 0, 0))
+            node.width, node.height = _turned(size, upright)
+            node.host = None if upright or degree[name] != 1 else node.host
+            plan.nodes.append(node)
+            if node.group is not None:
+                plan.titles[node.group] = _turned(self._plan.titles[node.group], upright)
+        return plan
+
+
+def _spread_font(defaults: AGraph, owners: list[AGraph]) -> None:
+    """In DOT a default reaches only what follows it, and a user's comes after all our nodes."""
+    for key, ours in (("fontsize", None), ("fontname", theme.FONT)):
+        if (setting := defaults.get(key) or None) != ours:
+            for attributes in owners:
+                if (attributes[key] or None) == ours:
+                    attributes[key] = setting
+
+
+def _node_scale(graph: AGraph) -> float:
+    return scale_of(graph.node_attr.get("fontsize"))
+
+
+def _guessed(attributes: AGraph, label: str) -> Size:
+    """The size of a label that Graphviz will set."""
+    rows = re.split(r"\\[nlr]|\n|<br\b[^>]*>|</tr>(?=\s*<tr)", label, flags=re.IGNORECASE)
+    size = scale_of(attributes["fontsize"] or "14") * theme.TEXT
+    return size_of([Line([Span(re.sub("<[^>]*>", "", row), "")], size) for row in rows if label])
+
+
+def _scaled(size: Size, factor: float) -> Size:
+    return size[0] * factor, size[1] * factor
+
+
+def _turned(pair: Size, upright: bool) -> Size:
+    return (pair[1], pair[0]) if upright else pair

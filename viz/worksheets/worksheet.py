@@ -11,10 +11,9 @@ from autograd.text import digits_for, number
 from autograd.value import Value
 from autograd.walking.recording import Recording
 from viz.figures.figure import Figure
-from viz.folding.levels import picture_of
 from viz.folding.picture import Picture
 from viz.graphs.drawing import figure_of
-from viz.graphs.labels import as_label, box_rows
+from viz.graphs.levels import picture_of
 from viz.working import shorten_names, unsolved
 from viz.worksheets.digits import TYPED, as_printed
 from viz.worksheets.typesetting import Blank, Section, Sheet, as_html, as_latex, as_markdown
@@ -100,11 +99,8 @@ class Worksheet:
 
 def _without_answers(picture: Picture) -> Figure:
     """The forward picture, with no computed value in it."""
-    figure = figure_of(picture, grads=False)
     given = {node for node in picture.recording.nodes if node.op is None}
-    for box in picture.boxes:
-        figure.graph.node(box.id, as_label(box_rows(picture.recording, box, None, given)))
-    return figure
+    return figure_of(picture, grads=False, known=given)
 
 
 def _sheet(recording: Recording, answers: bool, title: str, tolerance: float) -> Sheet:
