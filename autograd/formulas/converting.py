@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from autograd import ops
 from autograd.text import is_short
@@ -99,7 +100,9 @@ class Converter:
             return self.sum(self.terms(part))
         if op not in (ops.mul, ops.div, ops.neg, ops.power):
             call = self.function(part)
-            return self._set_aside.setdefault(call, sp.Dummy()) if _nests(call, 3) else call
+            hyperbolic = isinstance(call, HyperbolicFunction)  # the slowest, being expanded
+            slow = _nests(call, 3) or (hyperbolic and call.args[0].has(sp.Function, sp.Pow))
+            return self._set_aside.setdefault(call, sp.Dummy()) if slow else call
         if op is ops.power:
             return self.power(*map(self.convert, part.parts))
         return self.product(*self.factors(part))

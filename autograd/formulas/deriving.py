@@ -25,7 +25,8 @@ def formula(result: Value, node: Value | str, expand: bool = False, digits: int 
 
     It reads no numbers, so the graph may be built of symbols. `digits` is for its constants.
     """
-    graph = Graph(result, digits, "named", keep=[node])
+    graph = Graph(result, digits)
+    graph.choose_boxes("named", keep=[node])
     node = graph.find(node)
     graph.algebra.largest = LARGEST
     remedy = (

@@ -17,6 +17,7 @@ from autograd.value import Value
 SUMS = (ops.add, ops.sub)
 _PRODUCTS = (ops.mul, ops.div, ops.neg)
 _serials = count()
+_LARGEST_OPENED = 40  # multiplying out is exponential, so it is for small expressions only
 _LARGEST_TIDIED = 200  # beyond this size nobody reads a product, and tidying it costs time
 
 
@@ -213,17 +214,17 @@ class Algebra:
         if not (products := [product for product in map(factors, terms) if product[0]]):
             return 0.0
         total = self._collected(products)
-        if size(total) > _LARGEST_TIDIED:
+        if max(map(size, (total, *terms))) > _LARGEST_TIDIED:
             return total
-        opened = self._collected([term for product in products for term in _opened(*product)])
+        opened = self._collected([x for term in products for x in _opened(*term, alone=True)])
         return min(total, opened, self._factored(products), key=size)
 
     def _factored(self, products: Sequence[tuple[float, Powers]]) -> Part:
         number, first = products[0]
-        number = abs(number) if all(abs(c) == abs(number) for c, _ in products) else 1.0
+        number = abs(number) if number and all(abs(c) == abs(number) for c, _ in products) else 1.0
         common = {x: n for x, n in first.items() if all(p.get(x) == n for _, p in products)}
         rest = [(c / number, {x: p[x] for x in p if x not in common}) for c, p in products]
-        return self.product(self._term(number, common), self._collected(rest))
+        return self._term(*factors(self._term(number, common), self._collected(rest)))
 
     def _collected(self, products: Iterable[tuple[float, Powers]]) -> Part:
         alike: dict[frozenset[Any], tuple[float, Powers]] = {}
@@ -247,7 +248,12 @@ class Algebra:
             return 0.0
         if len(left) < 2:
             return left[0] if left else 1.0
-        return self._term(*factors(*left))
+        number, powers = factors(*left)
+        whole = self._term(number, powers)
+        if size(whole) > _LARGEST_OPENED or not _cancels_inside(powers):
+            return whole
+        opened = self._collected(_opened(number, powers))  # cross-entropy's p − y comes of this
+        return min(whole, opened, self._factored([*_opened(*factors(opened))]), key=size)
 
     def _term(self, coefficient: float, powers: Powers) -> Part:
         if not coefficient:
@@ -318,14 +324,29 @@ def factors(*parts: Part) -> tuple[float, Powers]:
     return coefficient, {x: n for x, n in powers.items() if n}
 
 
-def _opened(coefficient: float, powers: Powers) -> Iterator[tuple[float, Powers]]:
-    """The terms of c·(a + b − …), or else the product itself."""
-    whole = made_by(next(iter(powers)), *SUMS) if list(powers.values()) == [1] else None
-    if not (coefficient and whole and whole.size <= _LARGEST_TIDIED):
+def _opened(
+    coefficient: float, powers: Powers, alone: bool = False
+) -> Iterator[tuple[float, Powers]]:
+    """The terms of a product with its brackets multiplied out, the longest first.
+    With `alone`, only a bracket that is multiplied by no more than a number is."""
+    sums = [x for x, n in powers.items() if n == 1 and made_by(x, *SUMS)]
+    bracket = max(sums, key=size, default=None)
+    if not isinstance(bracket, Expression) or (alone and len(powers) > 1):
         yield coefficient, powers
         return
-    yield from _opened(*factors(coefficient, whole.parts[0]))
-    yield from _opened(*factors(coefficient * whole.op.value(0, 1), whole.parts[1]))
+    for sign, term in zip((1, bracket.op.value(0, 1)), bracket.parts):
+        number, inside = factors(sign * coefficient, term)
+        both = {
+            x: inside.get(x, 0) + powers.get(x, 0) * (x is not bracket) for x in inside | powers
+        }
+        yield from _opened(number, {x: n for x, n in both.items() if n}, alone)
+
+
+def _cancels_inside(powers: Powers) -> bool:
+    """Whether one factor is a denominator within another, as in (a/p + b)·p."""
+    brackets = [x for x in powers if made_by(x, *SUMS)]
+    quotients = [x for bracket in brackets for x in within(bracket) if x.op is ops.div]
+    return any(powers.get(x.parts[1], 0) > 0 for x in quotients)
 
 
 def _scaled(coefficient: float, x: float, n: float) -> float:

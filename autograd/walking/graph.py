@@ -18,30 +18,24 @@ Nodes = Iterable[Value | str]
 
 
 class Graph:
-    """Everything about a graph that needs no numbers.
+    """Everything about a graph that needs no numbers."""
 
-    At the level "op" every node is a box. At "named" the boxes are the leaves, the root, the
-    nodes in `keep`, and those in `boxes`, or by default those with a label or a variable.
-    """
-
-    def __init__(
-        self,
-        root: Value,
-        digits: int = 4,
-        level: str = "op",
-        *,
-        keep: Nodes = (),
-        boxes: Nodes | None = None,
-    ) -> None:
+    def __init__(self, root: Value, digits: int = 4) -> None:
         self.root = self.seed = check_result(root)  # the seed's derivative is 1
         self.forward = False
         self.digits = check_digits(digits)
         self.operations = root.graph()
         self.algebra = Algebra()
         self._variables = callers_variables()
-        self._choose_boxes(level, keep, boxes)
+        self.choose_boxes("op")
 
-    def _choose_boxes(self, level: str, keep: Nodes, boxes: Nodes | None) -> None:
+    def __getstate__(self) -> dict[str, object]:
+        """A copy works out its expressions afresh, since they are told apart by identity."""
+        return vars(self) | {"algebra": Algebra(), "_definitions": {}, "_local": {}}
+
+    def choose_boxes(self, level: str, keep: Nodes = (), boxes: Nodes | None = None) -> None:
+        """At the level "op" every node is a box. At "named" the boxes are the leaves, the root,
+        those in `keep`, and those in `boxes`, or by default those with a label or a variable."""
         if level not in ("op", "named"):
             raise ValueError(f'level is "op" or "named", not {level!r}')
         self.level, self.nodes, self._folds = level, self.operations, {}

@@ -38,13 +38,13 @@ class Recording(Graph):
         super().__init__(root, digits)
         if forward_from is not None:
             self.seed, self.forward = self.locate(forward_from), True
-        self._choose_boxes(level, keep, boxes)
+        self.choose_boxes(level, keep, boxes)
         self.data = self._recorded_numbers()
 
     def at(self, level: str, *, keep: Nodes = (), boxes: Nodes | None = None) -> Recording:
         """The same graph, names and pass at another level."""
         other = copy(self)
-        other._choose_boxes(level, keep, boxes)
+        other.choose_boxes(level, keep, boxes)
         for of_this_level in ("flow", "_steps"):
             vars(other).pop(of_this_level, None)
         return other

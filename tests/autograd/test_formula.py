@@ -144,6 +144,7 @@ def test_custom_operations():
         (lambda x: ag.sqrt(x * x), "x/√(x·x)"),
         (lambda x: (x**2) ** 0.5, "x/(x²)^0.5"),
         (lambda x: x ** (1 / 3), "1/(3·x^(2/3))"),
+        (lambda x: (x - 1) ** 2 + (2 * x - 3) ** 2, "10·x − 14"),
         (lambda x: x**3 / 9, "x²/3"),
         (lambda x: 0.1 * x**3, "0.3·x²"),
         (lambda x: 0.1 * x + 0.2 * x - 0.3 * x, "0"),
@@ -170,6 +171,29 @@ def test_a_choice_among_symbols_keeps_both_branches():
     assert [f.sympy.subs("x", at) for at in (3, -3)] == [6, -1]
     f = formula(ag.take([Symbol(f"t{i}") for i in range(900)], x) ** 2, "t7")
     assert str(f).endswith("t899], x)·[x = 7]")
+
+
+def test_cross_entropy_after_a_sigmoid():
+    w, x, y = Value(0.3), Value(2), Value(1)
+    z = w * x
+    p = sigmoid(z)
+    loss = -(y * ag.log(p) + (1 - y) * ag.log(1 - p))
+    assert formula(loss, w).lines()[0] == "∂loss/∂w = (p − y)·x"
+
+
+def test_a_name_that_could_come_apart_is_bracketed():
+    f = formula(Value(1, "a + b") ** 3, "a + b")
+    assert str(f).endswith("3·(a + b)²") and r"\left(\mathrm{a\ +\ b}\right)^{2}" in f.latex
+
+
+def test_deep_nesting_is_refused_and_never_cut_short():
+    chain, y = [Value(0.5)], Value(1)
+    for _ in range(130):
+        chain.append(tanh(chain[-1]))
+    with pytest.raises(ValueError, match="nests over 120 deep"):
+        formula(chain[-1] * y, y)
+    with pytest.raises(ValueError, match="definition of h is too large"):
+        _ = formula(chain[-1].named("h") * y, y).definitions
 
 
 def test_a_tie_is_split():

@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 import autograd as ag
@@ -87,6 +89,12 @@ def test_an_unnamed_node_is_folded_into_each_box_that_it_feeds():
     recording = Recording(a + b, level="named")
     assert len(recording.nodes) == 5 and recording.formula(b) == "exp(w·x)"
     assert slopes(recording, a) == {"w": "cos(w·x)·x", "x": "cos(w·x)·w"}
+
+
+def test_a_walk_that_has_been_printed_can_be_pickled():
+    walk = Walk(ag.maximum(rnn(), Value(0)), level="named")
+    table = walk.table()
+    assert pickle.loads(pickle.dumps(walk)).table() == table
 
 
 def test_a_softmax_reads_as_one():
