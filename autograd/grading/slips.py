@@ -63,11 +63,11 @@ def matching_slips(
     if kind == "gradient":
         suspects += [s for working in workings for s in _backward(working, node, sheet, written)]
     suspects += [Slip(expected * 10**n, "the decimal point is misplaced") for n in (1, -1, 2, -2)]
-    if is_short(answer, 2):  # rough work, unless the slip is gross or gives just this number
+    if is_short(answer, 2):  # rough work strays this far, though seldom to a slip's very number
         suspects = [
-            s
-            for s in suspects
-            if is_right(answer, s.gives, 0) or not is_right(s.gives, expected, 0.25)
+            slip
+            for slip in suspects
+            if not is_right(slip.gives, expected, 0.1 if is_right(answer, slip.gives, 0) else 0.25)
         ]
     found: list[Slip] = []
     if answer in (float(f"{expected:.1g}"), float(f"{expected:.2g}")):
