@@ -1,5 +1,6 @@
-"""Checking gradients against finite differences."""
+"""Checking gradients against finite differences, and a learner's own engine against ours."""
 
-from autograd.checking.verdicts import gradcheck
+from autograd.checking.engines.check import check_engine
+from autograd.checking.gradients import gradcheck
 
-__all__ = ["gradcheck"]
+__all__ = ["check_engine", "gradcheck"]

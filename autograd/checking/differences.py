@@ -15,7 +15,7 @@ from autograd.op import UNDEFINED
 
 ROUNDING = 2 * sys.float_info.epsilon  # a generous relative error for one operation
 TOLERANCE = 1e-6  # slopes that differ by less than this share are the same
-_SHARP = 3e-4  # a slope known to within this share shows an error of 0.1%
+SHARP = 3e-4  # a slope known to within this share shows an error of 0.1%
 _RATIO = 4  # between one step of the ladder and the next
 _CENTRAL, _LEFT, _RIGHT = (-1, 1), (-1, 0), (0, 1)  # the ends of a difference, in steps from x
 
@@ -41,9 +41,13 @@ class Slopes(NamedTuple):
         high = max(e.slope + e.margin for e in estimates)
         return low - slack <= claim <= high + slack
 
+    def widened(self, extra: float) -> "Slopes":
+        best, *sides = (e._replace(margin=e.margin + extra) for e in (self.best, *self.sides))
+        return Slopes(best, tuple(sides))
+
     def confirm(self, claim: float) -> bool:
         """Whether the claim is the slope, measured finely enough to show an error of 0.1%."""
-        sharp = self.best.margin <= (_SHARP * abs(claim) if claim else TOLERANCE)
+        sharp = self.best.margin <= (SHARP * abs(claim) if claim else TOLERANCE)
         return sharp and not self.sides and self.allow(claim)
 
 
@@ -84,7 +88,7 @@ class Probe:
         for step in self._ladder(self._scale / 100):
             if match := self._match(claim, step):
                 return match
-        if measured.best.margin > _SHARP * abs(measured.best.slope):
+        if measured.best.margin > SHARP * abs(measured.best.slope):
             self.noise = max(self.noise, ROUNDING * self._scale)
             return self._measure()
         return measured
@@ -119,9 +123,14 @@ class Probe:
 
     def _settle(self, ends: tuple[int, int]) -> Estimate | None:
         """The estimate at the step where the error from curvature overtakes that from noise."""
-        near, far = (self._difference(ends, self._smallest * k) for k in (1, _RATIO**4))
-        if abs(near.slope) > max(1e3 * near.margin, 4 * abs(far.slope)):
-            return Estimate(inf, inf, near.step)  # a jump: the rise does not shrink with the step
+        for rung in (0, 2):
+            near, far = (
+                self._difference(ends, self._smallest * _RATIO**k) for k in (rung, rung + 4)
+            )
+            if abs(near.slope) > max(1e3 * near.margin, 4 * abs(far.slope)):
+                return Estimate(
+                    inf, inf, near.step
+                )  # a jump: the rise does not shrink with the step
         # One side converges slowly on the edge of a domain: x^1.1 at 0 does so as the step^0.1.
         growth, caution = (_RATIO**2, 2) if ends == _CENTRAL else (_RATIO, 10)
         differences = (self._difference(ends, step) for step in self._ladder(4 * self._scale))

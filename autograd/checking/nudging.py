@@ -1,16 +1,26 @@
 """A recorded graph under small changes: its result, its rounding noise and its rules."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Container
+from functools import cache, cached_property
 from heapq import heappop, heappush
 from math import isfinite
+from typing import Any, NamedTuple
 
 from autograd import ops
 from autograd.checking.differences import ROUNDING, Probe, Slopes
+from autograd.checking.long_sums import Again, Chain, chains
 from autograd.value import Value
 from autograd.walking.recording import Recording
 
 Edge = tuple[Value, int]  # a consumer, and a position among its operands
+
+
+class Trouble(NamedTuple):
+    """The first edge of each kind that a change in some node reaches."""
+
+    fault: Edge | None = None  # its rule is not its slope
+    kink: Edge | None = None
+    detach: Edge | None = None
 
 
 class Nudger:
@@ -18,12 +28,12 @@ class Nudger:
 
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
-        self._local: dict[Edge, Slopes] = {}
-        self.noise = sum(
-            abs(upstream) * self._rounding(node) for node, upstream in recording.flow.grads.items()
-        )
+        self._troubles: dict[Value, Trouble] = {}
+        self._again = cache(Again.of)
+        self._rounding = cache(self._rounding_in)
+        self.measured = cache(self._measure)
 
-    def _rounding(self, node: Value) -> float:
+    def _rounding_in(self, node: Value) -> float:
         """The error that one operation may add. A long sum rounds at every term."""
         size = abs(self.recording.data[node])
         if node.op and node.op.variadic:
@@ -31,44 +41,94 @@ class Nudger:
             size += sum(abs(x * slope) for x, slope in zip(node.numbers, slopes))
         return ROUNDING * size
 
+    def _noise(self, skipped: Container[Value]) -> float:
+        grads = self.recording.flow.grads
+        return sum(abs(grads[x]) * self._rounding_in(x) for x in grads if x not in skipped)
+
+    @cached_property
+    def whole_noise(self) -> float:
+        """How far rounding may move the result when every operation is computed again."""
+        return self._noise(())
+
+    @cached_property
+    def noise(self) -> float:
+        """The same for `result`, which passes over the partial sums of a long chain."""
+        return self._noise({node for node, chain in self._chains.items() if node is not chain.node})
+
+    @cached_property
+    def _chains(self) -> dict[Value, Chain]:
+        return chains(self.recording.nodes)
+
     @cached_property
     def _uses(self) -> dict[Value, list[Edge]]:
         uses: dict[Value, list[Edge]] = {node: [] for node in self.recording.nodes}
         for node in self.recording.nodes:
-            for position, x in enumerate(node.operands):
-                if type(x) is not float:
+            for position, x in node.edges:
+                if position or node.op is not ops.take:  # an index cannot be nudged
                     uses[x].append((node, position))
         return uses
+
+    @cached_property
+    def _routes(self) -> dict[Value, list[tuple[Again, int]]]:
+        """As `_uses`, but with each long chain as one node."""
+        chained = self._chains
+        routes = {
+            x: [(self._again(node), position) for node, position in uses if node not in chained]
+            for x, uses in self._uses.items()
+        }
+        for chain in dict.fromkeys(chained.values()):
+            for position, (x, _, _) in enumerate(chain.terms):
+                routes[x].append((chain, position))
+        return routes
 
     def result(self, x: Value, number: float, hold_detached: bool = False) -> float:
         """The result if x were this number. Only nodes whose operands change are computed again."""
         root, data = self.recording.root, self.recording.data
-        waiting: list[tuple[int, Value]] = []
-        operands: dict[Value, list[float]] = {}
+        waiting: list[tuple[int, Again]] = []
+        changes: dict[Again, Any] = {}
         while x is not root:
             if number != data.get(x, number) and not (hold_detached and x.op is ops.detach):
-                for node, position in self._uses[x]:
-                    if node not in operands:
-                        operands[node] = list(node.numbers[:-1])
-                        heappush(waiting, (node.serial, node))
-                    operands[node][position] = number
+                for user, position in self._routes[x]:
+                    if user not in changes:
+                        changes[user] = user.blank()
+                        heappush(waiting, (user.node.serial, user))
+                    changes[user][position] = number
             if not waiting:
                 return data[root]
-            x = heappop(waiting)[1]
-            assert x.op is not None
-            number = x.op.evaluate(operands.pop(x), x.operands)
+            user = heappop(waiting)[1]
+            x, number = user.node, user.finish(changes.pop(user))
         return data[root] if hold_detached and root.op is ops.detach else number
 
-    def edges_from(self, x: Value) -> Iterator[Edge]:
-        """The edges that a change in x reaches, nearest first, stopping where it dies out."""
-        reached, seen = [x], {x}
+    def trouble(self, x: Value) -> Trouble:
+        """Check each operation that a change in x reaches on its own. Each is visited once."""
+        troubles = self._troubles
+        reached = [x] if x in self._uses and x not in troubles else []
+        onward: dict[Value, list[Value]] = {}
         for operand in reached:
-            for edge in self._uses.get(operand, ()):
-                yield edge
-                local = self.measured(edge)
-                if edge[0] not in seen and (local.best.slope or local.sides or self.claimed(edge)):
-                    seen.add(edge[0])
-                    reached.append(edge[0])
+            if operand not in onward:
+                onward[operand] = [edge[0] for edge in self._uses[operand] if self._carries(edge)]
+                reached += [node for node in onward[operand] if node not in troubles]
+        for operand in sorted(onward, key=lambda node: -node.serial):
+            found = [
+                *map(self._trouble_at, self._uses[operand]),
+                *map(troubles.get, onward[operand]),
+            ]
+            troubles[operand] = Trouble(*[next(filter(None, kind), None) for kind in zip(*found)])
+        return troubles.get(x, Trouble())
+
+    def _carries(self, edge: Edge) -> bool:
+        local = self.measured(edge)
+        return bool(local.best.slope or local.sides or self.claimed(edge))
+
+    def _trouble_at(self, edge: Edge) -> Trouble:
+        node = edge[0]
+        if node.op is ops.detach:
+            return Trouble(detach=edge)
+        if node.op is ops.residue:  # it is made of rounding error, which has no slope to measure
+            return Trouble()
+        local = self.measured(edge)
+        disputed = self.recording.grad(node) and not local.allow(self.claimed(edge))
+        return Trouble(edge if disputed else None, edge if local.sides else None)
 
     def claimed(self, edge: Edge) -> float:
         """The local derivative that the operation's rule gives."""
@@ -76,16 +136,15 @@ class Nudger:
         slope = self.recording.flow.slopes[node][position]
         return slope if isfinite(slope) else 0.0  # it lies behind a flat region, and is never used
 
-    def measured(self, edge: Edge) -> Slopes:
+    def _measure(self, edge: Edge) -> Slopes:
         """The same derivative by finite differences on that one operation."""
-        if edge not in self._local:
-            node, position = edge
-            op, (*numbers, y) = node.op, node.numbers
-            assert op is not None
+        node, position = edge
+        again = self._again(node)
 
-            def nudged(number: float) -> float:
-                return op.evaluate([*numbers[:position], number, *numbers[position + 1 :]], ())
+        def nudged(number: float) -> float:
+            changed = again.blank()
+            changed[position] = number
+            return again.finish(changed)
 
-            probe = Probe(nudged, numbers[position], y, self._rounding(node))
-            self._local[edge] = probe.slopes(self.claimed(edge))
-        return self._local[edge]
+        x, y = again.numbers[position], self.recording.data[node]
+        return Probe(nudged, x, y, self._rounding(node)).slopes(self.claimed(edge))

@@ -14,12 +14,15 @@ from autograd import DomainError, Value, custom_op, gradcheck
 UNARY = [
     *[ag.exp, ag.log, ag.sqrt, ag.sin, ag.cos, ag.tan, ag.arctan, ag.tanh, ag.sigmoid, ag.relu],
     *[ag.leaky_relu, ag.softplus, ag.gelu, ag.step, abs, operator.neg],
+    *[ag.erf, ag.sinh, ag.cosh, ag.log2, ag.log10, ag.log1p],
     *[lambda x: x**2, lambda x: x + 1e6, lambda x: x * 1e-6, lambda x: 1 / x],
 ]
 BINARY = [
     *[operator.add, operator.sub, operator.mul, operator.mul, operator.truediv, operator.pow],
     *[ag.maximum, ag.minimum, lambda a, b: ag.logsumexp([a, b]), lambda a, b: ag.mean([a, b, a])],
     *[lambda a, b: ag.softmax([a, b])[0], lambda a, b: ag.dot([a, b], [b, 2], a)],
+    *[lambda a, b: ag.maximum(a, b, 0, a), lambda a, b: ag.where(a > 0, a, b)],
+    *[lambda a, b: ag.take([a, b], ag.step(a - 0.3)), lambda a, b: sum([a, b] * 20)],
 ]
 
 
@@ -80,7 +83,8 @@ def survey(count, check):
         tally["rows"] += len(good.rows)
         tally["swamped rows"] += sum(row.swamped for row in good.rows)
         pairs = [(p.analytic, q.analytic) for p, q in zip(good.rows, bad.rows)]
-        if any(abs(p - q) > 1e-5 * abs(p) for p, q in pairs):
+        # A factor of 1.001 turns a gradient into 0 only if that was rounding error to begin with.
+        if any(q and abs(p - q) > 1e-5 * abs(p) for p, q in pairs):
             tally["spoiled rule matters"] += 1
             tally["misses"] += bad.ok
             tally["misses without a note"] += not any(row.note for row in bad.rows)
@@ -91,6 +95,17 @@ def check_recorded(f, inputs):
     return gradcheck(f(*map(Value, inputs)))
 
 
+def check_plain(f, inputs):
+    """With the graph out of sight, as for backpropagation that is written by hand."""
+
+    def gradient(*numbers):
+        leaves = [Value(x) for x in numbers]
+        f(*leaves).backward()
+        return [x.grad for x in leaves]
+
+    return gradcheck(lambda *numbers: f(*map(Value, numbers)).data, inputs, gradient=gradient)
+
+
 if __name__ == "__main__":
-    for form in (gradcheck, check_recorded):
+    for form in (gradcheck, check_recorded, check_plain):
         print(form.__name__, dict(survey(int(sys.argv[1]), form)))

@@ -1,7 +1,10 @@
 import io
 import math
 import random
+from itertools import pairwise
 
+import micrograd.engine
+import micrograd.nn
 import numpy as np
 import pytest
 
@@ -12,18 +15,25 @@ from autograd import (
     Value,
     custom_op,
     detach,
+    dot,
     exp,
     gradcheck,
     log,
+    logsumexp,
     maximum,
+    mean,
+    minimum,
+    ops,
     relu,
     sigmoid,
     sin,
     sqrt,
     step,
+    take,
     total,
+    where,
 )
-from tests.autograd.programs import check_recorded, survey
+from tests.autograd.programs import check_plain, check_recorded, survey
 
 BAD_CUBE = custom_op("cube", lambda x: x**3, lambda x: 3.003 * x**2)
 both_forms = pytest.mark.parametrize("check", [gradcheck, check_recorded])
@@ -158,12 +168,15 @@ def test_cancellation_inside_a_custom_operation(x):
     assert not gradcheck(custom_op("expm1", lambda x: exp(x) - 1, lambda x: 1.001 * exp(x)), [x])
 
 
-@both_forms
+@pytest.mark.parametrize("check", [gradcheck, check_recorded, check_plain])
 def test_random_graphs(check):
     tally = survey(400, check)
     assert tally["false alarms"] == 0
     assert tally["spoiled rule matters"] > 150
-    assert tally["misses"] <= 2 and tally["misses without a note"] == 0
+    if check is check_plain:  # it cannot check an operation alone where noise swamps the whole
+        assert tally["misses"] <= 10 and tally["misses without a note"] <= 1
+    else:
+        assert tally["misses"] <= 2 and tally["misses without a note"] == 0
 
 
 def test_every_way_to_pass_a_models_parameters():
@@ -269,3 +282,167 @@ def test_a_long_report_puts_the_wrong_rows_first():
     report = gradcheck(total(xs) + BAD_CUBE(xs[77]))
     lines = str(report).splitlines()
     assert lines[2].startswith("x77") and len(lines) < 30 and len(report.table().rows) == 100
+
+
+def signed(xs):
+    result = xs[0]
+    for i, x in enumerate(xs):
+        result = (result + x, result - 2 * x, x - result)[i % 3]
+    return result
+
+
+LONG_SUMS = {
+    "total": total,
+    "mean": mean,
+    "dot": lambda xs: dot(xs[::2], xs[1::2], xs[0]),
+    "sum": sum,
+    "signed": signed,
+    "squares": lambda xs: sum((a - b) ** 2 for a, b in pairwise(xs)) / len(xs),
+    "logsumexp": logsumexp,
+    "maximum": maximum,
+    "minimum": minimum,
+}
+
+
+def leaves(count):
+    rng = random.Random(count)
+    return [Value(rng.uniform(-1, 1)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("name", LONG_SUMS)
+def test_a_long_sum_has_the_slopes_of_the_function_itself(name):
+    def f(xs):
+        return sin(LONG_SUMS[name](xs))
+
+    xs = leaves(100)
+    short_cut, whole = gradcheck(f(xs), xs).rows, gradcheck(f, xs).rows
+    assert {(row.verdict, row.note) for row in short_cut} == {("ok", "")}
+    assert [r.numeric for r in short_cut] == pytest.approx([r.numeric for r in whole], 1e-5, 1e-9)
+
+
+@pytest.mark.parametrize("after", [sin, BAD_CUBE])
+@pytest.mark.parametrize("name", LONG_SUMS)
+def test_work_on_a_long_sum_grows_with_its_length(name, after, monkeypatch):
+    def work(count):
+        result, read = after(LONG_SUMS[name](leaves(count))), []
+        with monkeypatch.context() as patch:
+            for op in {node.op for node in result.graph()} - {None}:
+
+                def counted(*xs, value=op.value, variadic=op.variadic):
+                    read.append(len(xs[0]) if variadic else 1)
+                    return value(*xs)
+
+                patch.setattr(op, "value", counted)
+            assert gradcheck(result).ok is (after is sin)
+        return sum(read)
+
+    assert work(600) < 9 * work(100)
+
+
+@pytest.mark.parametrize(
+    ("f", "op"), [(total, ops.total), (sum, ops.add), (LONG_SUMS["dot"], ops.dot), (mean, ops.mean)]
+)
+def test_a_long_sum_does_not_trust_its_own_rule(f, op, monkeypatch):
+    slopes = op.slopes
+    monkeypatch.setattr(op, "slopes", lambda xs, y: [1.001 * s for s in slopes(xs, y)])
+    monkeypatch.setattr(op, "derivatives", (lambda a, b, y: 1.0, lambda a, b, y: 1.001))
+    report = gradcheck(f(leaves(100)))
+    assert verdicts(report).count("wrong") >= 99 and f"of {op.name}(" in report.rows[-1].note
+
+
+def test_a_partial_sum_that_is_used_again_or_asked_about():
+    xs = leaves(100)
+    half = sum(xs[:50])
+    inner = half - xs[50]
+    report = gradcheck(sum(xs[51:], inner) * half, [xs[0], xs[50], inner])
+    whole = sum(x.data for x in xs) - 2 * xs[50].data
+    slopes = [whole + half.data, -half.data, half.data]
+    assert report.ok and [row.numeric for row in report.rows] == pytest.approx(slopes)
+
+
+@both_forms
+@pytest.mark.parametrize("others", [1, 50])
+def test_ties_among_many_are_kinks(check, others):
+    report = check(lambda *xs: maximum(xs), [2, 2, 2, *[1] * others])
+    assert verdicts(report) == ["kink"] * 3 + ["ok"] * others
+    assert verdicts(check(lambda x: minimum([x, x, *[3] * others]), [2])) == ["ok"]
+
+
+@both_forms
+def test_where(check):
+    report = check(lambda x, y: where(x > 0, x * y, sqrt(y)), [2, 0])
+    assert verdicts(report) == ["ok", "ok"] and report.rows[1].numeric == pytest.approx(2)
+    assert not check(lambda x: where(x > 0, BAD_CUBE(x), x), [2])
+
+
+def test_a_where_that_turns_at_the_point_is_a_kink():
+    assert verdicts(gradcheck(lambda x: where(x > 0, x, 1), [0])) == ["kink"]
+    both = gradcheck(lambda x: where(x > 0, x, 0) + where(x < 0, x, 0), [0])
+    assert verdicts(both) == ["kink"] and "where(" in both.rows[0].note
+    assert not gradcheck(lambda x: where(x > 0, x, 0) * x.data, [1])
+
+
+@pytest.mark.parametrize("index", [0, 1])
+def test_an_index_is_held_fixed(index):
+    report = gradcheck(lambda a, b, i: take([a, b], i) ** 2, [3, 3, index])
+    assert verdicts(report) == ["ok"] * 3 and report.rows[index].numeric == pytest.approx(6)
+    assert "index" in report.rows[2].note and not report.rows[2].swamped
+    row = gradcheck(lambda i: take([5, 5], i) * i, [index]).rows[0]
+    assert row.verdict == "ok" and row.numeric == pytest.approx(5)
+    assert not gradcheck(lambda i: take([5, 5], i) * BAD_CUBE(i + 1), [index])
+    assert gradcheck(lambda z, i: nn.cross_entropy([z, -z], i, logits=True), [0.3, index])
+
+
+@both_forms
+@pytest.mark.parametrize("z", [17, 30, 40, 800])
+def test_saturated_losses(check, z):
+    assert check(lambda z: nn.binary_cross_entropy(sigmoid(z), 0), [z])
+    assert check(lambda z: nn.cross_entropy([100 * z, z], 1, logits=True), [z])
+
+
+def test_a_stored_gradient_that_is_not_this_graphs():
+    w, x = Value(3), Value(2)
+    loss = w * x
+    assert not gradcheck(loss).stale and ".grad" not in str(gradcheck(loss))
+    loss.backward()
+    assert not gradcheck(loss).stale
+    loss.backward()
+    report = gradcheck(loss)
+    assert report.ok and report.stale == {"w": (4, 2), "x": (6, 3)}
+    assert "2 calls of backward()" in " ".join(str(report).split())
+    assert "stale" in str(report).splitlines()[-1]
+    x.grad = 0
+    other = w * w + x
+    other.backward()
+    report = gradcheck(other)
+    assert report.stale == {"w": (10, 6)} and "earlier pass" in " ".join(str(report).split())
+    w.grad = 0  # as a model's zero_grad does, which leaves the other nodes alone
+    assert not gradcheck(other).stale
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((micrograd.engine.Value(1),), "micrograd.engine.Value.*check_engine"),
+        ((sin, [micrograd.engine.Value(1)]), "micrograd.engine.Value.*check_engine"),
+        ((lambda x: micrograd.engine.Value(x.data), [1]), "micrograd.engine.Value.*check_engine"),
+        ((Value(1), [micrograd.engine.Value(1)]), "micrograd.engine.Value.*check_engine"),
+        ((sin, [micrograd.engine.Value(1)], sin), "micrograd.engine.Value.*check_engine"),
+        ((sin, micrograd.nn.MLP(1, [1])), "micrograd.nn.MLP.*nn.Module"),
+        ((micrograd.nn.MLP(1, [1]),), "micrograd.nn.MLP.*nn.Module"),
+        ((micrograd.nn.MLP(2, [1]), [1, 2]), "micrograd.nn.MLP.*nn.Module"),
+    ],
+)
+def test_another_engines_objects(arguments, message):
+    with pytest.raises(TypeError, match=message):
+        gradcheck(*arguments)
+
+
+def test_tensors():
+    torch = pytest.importorskip("torch")
+    w = torch.ones(2, requires_grad=True)
+    for arguments in ((w.sum(),), (sum, w), (sum, [w]), (sum, [w], w), (sum, [w.detach()], sum)):
+        with pytest.raises(TypeError, match=r"torch\.Tensor.*tolist"):
+            gradcheck(*arguments)
+    with pytest.raises(TypeError, match=r"torch\.nn\.modules\.linear\.Linear.*nn\.Module"):
+        gradcheck(torch.nn.Linear(2, 1), [1, 2])

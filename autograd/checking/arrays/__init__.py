@@ -1,0 +1,1 @@
+"""`gradcheck(f, inputs, gradient=g)`: backpropagation written by hand, on numbers and arrays."""

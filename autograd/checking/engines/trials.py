@@ -1,0 +1,371 @@
+"""The expressions that an engine is tried on, from the smallest up.
+
+Each stage asks one new thing of every operation, so a first failure points at its own cause. An
+operation that has failed is not tried again, nor is anything that is made from it.
+"""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from autograd.checking.engines import causes
+from autograd.checking.engines.causes import Cause, in_backward
+from autograd.checking.engines.expressions import Engine, Run, Term, apply, close, grad_of
+from autograd.checking.engines.operations import Operation, watching
+from autograd.checking.engines.report import Finding, finding
+from autograd.errors import DomainError
+
+Point = Sequence[float]
+_POINTS: dict[int, list[Point]] = {
+    1: [(x,) for x in (0.7, -1.3, 2.5, -4.0, 8.0, 0.05, 1.0, 0.0, 2, -3)],
+    2: [
+        *[(3.0, 2.0), (0.7, -1.3), (-1.5, 3.0), (-0.4, -2.0), (2.5, -1.0), (4.0, 0.5)],
+        *[(1.5, 1.0), (40.0, 3.0), (0.0, 2.0), (1.5, 0.0), (5, 2)],
+    ],
+}
+_REFUSALS = (TypeError, AttributeError, AssertionError, NotImplementedError)
+_REPEATS = 12  # an engine that keeps operands in a set may go wrong in one order only
+_DEPTH = 2000
+
+
+@dataclass(eq=False)
+class Form:
+    """An operation on values alone, or with a plain number as operand number `plain`."""
+
+    op: Operation
+    plain: int | None
+    points: list[Point]
+    parts: set[str] = field(default_factory=set)  # the class's other methods that it calls
+
+    @property
+    def places(self) -> list[int]:
+        return [i for i in range(self.op.arity) if i != self.plain]
+
+    def operands(self, point: Point) -> list[Term | float]:
+        whole = [int(x) if x == int(x) else x for x in point]
+        return [whole[i] if i == self.plain else Term(x) for i, x in enumerate(point)]
+
+    def at(self, point: Point) -> Term:
+        return apply(self.op, *self.operands(point))
+
+    def __str__(self) -> str:
+        return self.op.notation.format(*["2" if i == self.plain else x for i, x in enumerate("ab")])
+
+
+class Trials:
+    """Runs the stages. `points` are more operands to try, by method."""
+
+    def __init__(
+        self, engine: Engine, operations: dict[str, Operation], points: dict[str, list[Point]]
+    ) -> None:
+        self.engine, self.operations = engine, operations
+        self.forms = [
+            Form(op, plain, _POINTS[op.arity] + points.get(op.method, []))
+            for op in operations.values()
+            for plain in ([None] if op.arity == 1 else [0] if op.reflected else [None, 1])
+        ]
+        self.refused: list[str] = []
+        self.notes: list[str] = []
+        self.count = 0
+        self._blamed: dict[Cause, tuple[Run, list[str]]] = {}
+        self._faulty: set[str] = set()
+        self._find_parts()
+        self._first_runs = {form: self._accepted(form) for form in self.forms}
+        for stage, turn in self._stages():
+            self._turn = turn
+            # + and * join the other operations up, so long as they passed every earlier stage.
+            sound = [form.op for form in self._sound(self.forms) if form.plain is None]
+            self._helpers = [op for op in sound if op.method in ("__add__", "__mul__")]
+            stage()
+            if any(not methods for _, methods in self._blamed.values()):
+                break  # the pass itself is wrong, so every later stage would fail as well
+
+    def _stages(self) -> Iterator[tuple[Callable[[], None], list[Form]]]:
+        """The basic operations and the pass first, and then what is made from them."""
+        alone, joined = [self._values, self._rules], [self._links, self._chain_rule]
+        joined += [self._sharing, self._same_operand]
+        for size in sorted({len(form.parts) for form in self.forms}):
+            forms = [form for form in self.forms if len(form.parts) == size]
+            with_pass = [*alone, self._fresh_graphs, self._equal_numbers, *joined, self._shapes]
+            yield from ((stage, forms) for stage in (alone + joined if size else with_pass))
+        yield from ((stage, self.forms) for stage in (self._mixtures, self._depth, self._again))
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding(run, cause, methods) for cause, (run, methods) in self._blamed.items()]
+
+    @property
+    def dependants(self) -> list[str]:
+        """The methods that were passed over because they are made from a faulty one."""
+        made = [form.op.method for form in self.forms if form.parts & self._faulty]
+        return [method for method in dict.fromkeys(made) if method not in self._faulty]
+
+    def _find_parts(self) -> None:
+        kind = type(self.engine(1.0))
+        first_names = {getattr(kind, name): name for name in reversed(self.operations)}
+        aliases = {name: first_names[getattr(kind, name)] for name in self.operations}
+        called: list[str] = []
+        with watching(kind, self.operations, lambda op, *_: called.append(op.method)):
+            for form in self.forms:
+                called[:] = [aliases[form.op.method]]  # as after __radd__ = __add__
+                with suppress(Exception):
+                    point = enumerate(form.points[0])
+                    form.op.theirs(
+                        *[int(x) if i == form.plain else self.engine(x) for i, x in point]
+                    )
+                form.parts = set(called) - {form.op.method}
+
+    def _accepted(self, form: Form) -> list[Run]:
+        """Keep the points that the form does not turn down, and return their runs, or else all."""
+        exponent = "pow" in form.op.method and form.plain != 1
+        points = [point for point in form.points if not exponent or point[0] > 0]
+        runs = [(point, run) for point in points for run in self._run([form.at(point)])]
+
+        def refused(run: Run) -> bool:
+            if not run.parting or run.parting.what != "forward":
+                return False
+            if exponent or form.op.in_place or not form.op.ours:  # it may be meant to have limits
+                return True
+            return isinstance(run.parting.error, _REFUSALS) or ".data is" in run.parting.event
+
+        kept = [(point, run) for point, run in runs if not refused(run)]
+        if kept and form.op.ours and not exponent:
+            self.refused += [run.written()[0] for _, run in runs if refused(run)][:1]
+        form.points = [point for point, _ in kept]
+        return [run for _, run in kept or runs]
+
+    def _is_sound(self, form: Form) -> bool:
+        return self._faulty.isdisjoint({form.op.method, *form.parts})
+
+    def _sound(self, forms: list[Form]) -> Iterator[Form]:
+        return (form for form in forms if form.points and self._is_sound(form))
+
+    def _run(self, roots: Iterable[Term]) -> list[Run]:
+        runs = []
+        for root in roots:
+            with suppress(DomainError):
+                runs.append(Run(self.engine, root))
+        self.count += len(runs)
+        return runs
+
+    def _blame(self, run: Run, cause: Cause, form: Form | None = None) -> None:
+        """Operations that fail for the same reason share one finding."""
+        cause = causes.of_event(run) or cause
+        methods = self._blamed.setdefault(cause, (run, []))[1]
+        if form:
+            self._faulty.add(form.op.method)
+            methods += [form.op.method] * (cause.kind not in causes.IN_BACKWARD)
+
+    def _each(
+        self,
+        build: Callable[[Form], Iterable[Term]],
+        explain: Callable[[list[Run]], Cause],
+        smaller: Callable[[Form], Iterable[Term]] = lambda _: (),
+    ) -> None:
+        """Blame each operation that fails, and show it on a `smaller` expression if that does."""
+        for form in self._sound(self._turn):
+            runs = self._run(build(form))
+            if failed := _failed(runs):
+                cause = causes.of_event(failed) or explain([run for run in runs if run.yours])
+                self._blame(_failed(self._run(smaller(form))) or failed, cause, form)
+
+    def _values(self) -> None:
+        """Each operation's result. To turn down one kind of operand is a note, not a failure."""
+        working = [form for form in self.forms if form.points]
+        takes_numbers = any(form.plain == 1 for form in working)
+        for form in filter(self._is_sound, self._turn):
+            runs = self._first_runs[form]
+            failed = _failed(run for run in runs if _fails_forward(run))
+            if not failed or not failed.parting:
+                continue
+            works_otherwise = any(other.op is form.op and other is not form for other in working)
+            optional = form.op.in_place or isinstance(failed.parting.error, NotImplementedError)
+            needs_numbers = form.op.reflected and not takes_numbers
+            if not form.points and (works_otherwise or optional or needs_numbers):
+                self.refused.append(str(form))
+            else:
+                cause = causes.of_event(failed) or causes.of_value(
+                    runs, form.plain == 1 and works_otherwise
+                )
+                self._blame(failed, cause, form)
+
+    def _rules(self) -> None:
+        """Each operation's derivative, with nothing before or after it."""
+        runs = {form: self._run(map(form.at, form.points * 2)) for form in self._sound(self._turn)}
+        basic = [run for form in runs if not form.parts for run in runs[form]]
+        if (failed := _failed(basic)) and (cause := causes.of_every_rule(basic)):
+            return self._blame(failed, cause)
+        for form in self._sound(self._turn):
+            if failed := _failed(runs[form]):
+                if not all(run.parting for run in self._run([failed.root] * 40)):
+                    return self._blame(failed, in_backward("set"))
+                self._blame(failed, causes.of_event(failed) or causes.of_rule(runs[form]), form)
+
+    def _fresh_graphs(self) -> None:
+        """Two steps of a training loop: the second graph must not hear from the first."""
+        if not self._helpers:
+            return
+        op, a = self._helpers[0], self.engine(3.0)
+        start = a.grad
+        op.theirs(a, self.engine(2.0)).backward()
+        with suppress(AttributeError):  # its .grad may be read-only
+            a.grad = start
+            run = Run(lambda n: a if n == 3 else self.engine(n), apply(op, Term(3.0), Term(5.0)))
+            if run.parting:
+                self._blame(run, in_backward("leftover" if run.parting.yours else "stuck"))
+
+    def _equal_numbers(self) -> None:
+        """Different nodes that happen to hold the same number."""
+        for op in self._helpers[:1]:
+            a, b, c, d = map(Term, (3.0, 2.0, 3.0, 2.0))
+            e, f = map(Term, (7.0, 11.0))
+            pair = apply(op, a, b)
+            for equal, distinct in (
+                (apply(op, a, c), pair),
+                (apply(op, pair, apply(op, c, d)), apply(op, pair, apply(op, e, f))),
+            ):
+                failed = _failed(self._run([equal]))
+                if failed and not _failed(self._run([distinct] * _REPEATS)):
+                    return self._blame(failed, in_backward("equality"))
+
+    def _links(self) -> None:
+        """Each operation on inner nodes: does the pass go on below it?"""
+
+        def deeper(form: Form) -> Iterator[Term]:
+            for helper, point, i in product(self._helpers[:1], form.points[:3], form.places):
+                operands = form.operands(point)
+                part = point[i] - 0.5 if helper.method == "__add__" else point[i] * 2
+                operands[i] = apply(helper, Term(round(part, 9)), Term(0.5))
+                yield from [apply(form.op, *operands)] * 3
+
+        stuck, deep = {}, False
+        for form in self._sound(self._turn):
+            runs = self._run(deeper(form))
+            deep |= any(not run.parting and all(run.ours.values()) for run in runs)
+            if lost := [run for run in runs if run.parting and not run.parting.yours]:
+                stuck[form] = lost
+        lost = [run for runs in stuck.values() for run in runs]
+        if lost and causes.arrives_late(lost[0]):
+            return self._blame(lost[0], in_backward("order"))
+        failing = {form.op for form in stuck if not form.parts}
+        negative = all(run.parting and run.parting.ours < 0 for run in lost)
+        if negative and not failing.isdisjoint(self._helpers):
+            return self._blame(lost[0], in_backward("negative"))
+        if len(self._helpers) > 1 and failing.issuperset(self._helpers):
+            return self._blame(lost[0], in_backward("stops early" if deep else "shallow"))
+        for form in self._sound(list(stuck)):
+            self._blame(stuck[form][0], causes.UNLINKED, form)
+
+    def _chain_rule(self) -> None:
+        """Each operation under a gradient other than 1."""
+
+        def scaled(form: Form) -> Iterator[Term]:
+            for mul, upstream, point in product(self._helpers, (5.0, -0.25, 1e-5), form.points[:3]):
+                if mul.method == "__mul__":
+                    yield apply(mul, form.at(point), Term(upstream))
+
+        self._each(scaled, causes.of_upstream)
+
+    def _sharing(self) -> None:
+        """One leaf in two uses of the operation."""
+
+        def twice(form: Form) -> Iterator[Term]:
+            for helper, point, i in product(self._helpers[:1], form.points[:2], form.places):
+                first, second = form.operands(point), form.operands(point)
+                second[i] = first[i]
+                yield apply(helper, apply(form.op, *first), apply(form.op, *second))
+
+        self._each(twice, causes.of_sharing, smaller=_on_itself)
+
+    def _same_operand(self) -> None:
+        self._each(_on_itself, lambda _: causes.TWICE)
+
+    def _shapes(self) -> None:
+        """Diamonds. All numbers are positive, so a share too many shows as a gradient too large."""
+        if self._helpers:
+            forms = [Form(op, None, []) for op in self._helpers]
+            for root in [*_diamonds(self._helpers[0], self._helpers[-1]), *_random(forms, 0.2)]:
+                repeats = _REPEATS if len(root.graph()) < 8 else 2
+                if (failed := _failed(self._run([root] * repeats))) and failed.parting:
+                    too_large = failed.parting.yours > failed.parting.ours
+                    return self._blame(failed, in_backward("repeated" if too_large else "order"))
+
+    def _mixtures(self) -> None:
+        """Whatever the stages above did not think of."""
+        forms = [f for f in self._sound(self.forms) if f.op.ours and "pow" not in f.op.method]
+        runs = self._run(_random(forms, -1.5)) if forms and not self._blamed else []
+        if failed := _failed(run for run in runs if max(map(abs, run.data.values())) < 20):
+            self._blame(failed, causes.UNKNOWN)
+
+    def _depth(self) -> None:
+        for op in self._helpers[:1]:
+            a = result = self.engine(1.5)
+            try:
+                for _ in range(_DEPTH):
+                    result = op.theirs(result, self.engine(1.0))
+                result.backward()
+                outcome = "" if close(grad_of(a), 1) else "does not reach the far end of"
+            except RecursionError:
+                outcome = "hits Python's recursion limit on"
+            if outcome:
+                self.notes.append(
+                    f"backward() {outcome} a chain of {_DEPTH:,} operations, such as a long sum. "
+                    "A loop with its own stack has no such limit"
+                )
+
+    def _again(self) -> None:
+        for op in self._helpers[-1:]:
+            run = Run(self.engine, apply(op, apply(op, Term(3.0), Term(2.0)), Term(5.0)))
+            a = run.leaves[0]
+            try:
+                run.values[run.root].backward()
+            except Exception as error:
+                ratio, outcome = 0.0, f"raises {type(error).__name__}"
+            else:
+                ratio = grad_of(run.values[a]) / run.ours[a]
+                outcome = f"leaves a.grad at {ratio:.4g} times its gradient"
+            if not close(ratio, 2):
+                self.notes.append(
+                    f"a second backward() on {run.written()[0].partition(' at ')[0]} {outcome}. "
+                    "In gradwalk leaves add up and inner nodes start afresh, which gives 2 times"
+                )
+
+
+def _failed(runs: Iterable[Run]) -> Run | None:
+    return next((run for run in runs if run.parting), None)
+
+
+def _fails_forward(run: Run) -> bool:
+    return run.parting is not None and run.parting.what != "backward" and not run.yours
+
+
+def _on_itself(form: Form) -> list[Term]:
+    a = Term(3.0)
+    return [apply(form.op, a, a)] if len(form.places) == 2 else []
+
+
+def _diamonds(add: Operation, mul: Operation) -> list[Term]:
+    a, b, c = Term(3.0), Term(2.0), Term(5.0)
+    u = apply(mul, a, b)
+    branch = apply(mul, u, c)
+    longer = apply(mul, branch, c)
+    pairs = [(u, u), (u, branch), (branch, u), (branch, apply(add, u, c)), (u, longer), (longer, u)]
+    return [apply(add, *pair) for pair in pairs]
+
+
+def _random(forms: Sequence[Form], lowest: float) -> list[Term]:
+    """Seeded graphs whose nodes share their operands, the smallest first."""
+    rng, roots = random.Random(0), []
+    for size in range(40):
+        terms = [Term(round(rng.uniform(lowest, 1.5), 2)) for _ in range(3)]
+        for form in rng.choices(forms, k=3 + size // 5):
+            operands: list[Any] = [terms[-1], rng.choice(terms[-5:])][: form.op.arity]
+            rng.shuffle(operands)
+            if form.plain is not None:
+                operands[form.plain] = form.points[0][form.plain]
+            terms.append(apply(form.op, *operands))
+        roots.append(terms[-1])
+    return sorted(roots, key=lambda root: len(root.graph()))
