@@ -9,7 +9,6 @@ from functools import cached_property
 from math import isfinite, nan
 
 from autograd.errors import DomainError, StaleGraphError
-from autograd.higher import check_result as check_result
 from autograd.passes.flow import Flow, between, flow, local_derivatives
 from autograd.value import Value
 from autograd.walking.folding import slopes_across
