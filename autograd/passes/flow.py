@@ -91,6 +91,15 @@ def store_gradients(nodes: list[AnyValue], plain_pass: Callable[[list[AnyValue]]
             raise
 
 
+def add_gradients(leaves: Sequence[AnyValue], slopes: Sequence[float]) -> bool:
+    """Add these to their `.grad`, if all are leaves and all stay finite; say whether it was so."""
+    with _storing:
+        sums = [nan if x.op else x.grad + slope for x, slope in zip(leaves, slopes)]
+        if done := isfinite(sum(sums)):
+            _assign(leaves, sums)
+        return done
+
+
 def _completes(plain_pass: Callable[[list[AnyValue]], None], nodes: list[AnyValue]) -> bool:
     try:
         plain_pass(nodes)
@@ -99,7 +108,7 @@ def _completes(plain_pass: Callable[[list[AnyValue]], None], nodes: list[AnyValu
     return True
 
 
-def _assign(nodes: list[AnyValue], grads: Iterable[float]) -> None:
+def _assign(nodes: Sequence[AnyValue], grads: Iterable[float]) -> None:
     for node, grad in zip(nodes, grads):
         node.grad = grad
 

@@ -1,0 +1,284 @@
+"""Finding the state that a function can read, through closures and the names in its code.
+
+A global or an attribute counts only if some code on the way names it, so a list of losses that a
+model merely carries does not. Values are not entered: a program reads their numbers afresh.
+"""
+
+import pickle
+import random
+import sys
+import sysconfig
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from io import IOBase
+from types import (
+    BuiltinMethodType,
+    CodeType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    NoneType,
+)
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.op import Op
+from autograd.value import Value
+
+_ABSENT = object()
+_PLAIN = {float, int, bool, str, bytes, NoneType, Value}
+_LIBRARIES = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+_IMPLIED = {"__call__", "__getitem__", "__getattr__", "__iter__", "__wrapped__", "forward"}
+# Code that names one of these may read any attribute without naming it.
+_BY_ANY_NAME = {"getattr", "vars", "__dict__", "parameters", "attrgetter", "asdict", "astuple"}
+_WRAPPERS = (MethodType, BuiltinMethodType, partial, property, staticmethod, classmethod)
+_WRAPPED = ("__self__", "__func__", "func", "args", "keywords", "fget")
+
+
+class Place(NamedTuple):
+    """Somewhere that holds one thing: a variable, an attribute, or a generator's state."""
+
+    path: str
+    read: Callable[[], Any]
+    write: Callable[[Any], Any]
+    saved: Any
+
+
+class Store(NamedTuple):
+    """A list, dict, set, deque or array of objects. `view` always shows what it holds now."""
+
+    path: str
+    view: Any
+    refill: Callable[[], Any]
+    saved: list[Any]
+
+
+class Reach:
+    def __init__(self, roots: Iterable[Any], ignore: Iterable[Any]) -> None:
+        self.places: list[Place] = []
+        self.arrays: list[Place] = []
+        self.generators: list[Place] = []
+        self.stores: list[Store] = []
+        self.opaque: str | None = None
+        self._seen = {id(x): x for x in ignore}
+        self._names, self._any_name = set(_IMPLIED), False
+        self._unnamed: dict[str, list[tuple[Callable[[], Any], bool]]] = defaultdict(list)
+        self._pending = deque((x, getattr(x, "__name__", type(x).__name__)) for x in roots)
+        if threading.active_count() == 1:  # any library may draw from these, but so may a thread
+            self._pending += (random.random, "random"), (np.random.rand, "np.random")
+            self._pending.append((sys.modules.get("torch"), "torch"))
+        while self._pending:
+            thing, path = self._pending.popleft()
+            if type(thing) not in _PLAIN and id(thing) not in self._seen:
+                self._seen[id(thing)] = thing
+                self._enter(thing, path)
+
+    def _enter(self, thing: Any, path: str) -> None:
+        if isinstance(thing, (Value, np.generic, IOBase)):
+            return
+        if isinstance(thing, Iterator):
+            self.opaque = self.opaque or path
+        elif state := _generator_state(thing):
+            self.generators.append(Place(path, *state, state[0]()))
+        elif isinstance(thing, FunctionType):
+            self._enter_function(thing)
+        elif isinstance(thing, Op):
+            self._follow((thing.value, *thing.derivatives), path)
+        elif _home(thing) == "torch" and isinstance(thing, (ModuleType, BuiltinMethodType)):
+            self._follow([sys.modules["torch"].default_generator], "torch")
+        elif isinstance(thing, _WRAPPERS):
+            self._follow([getattr(thing, name, None) for name in _WRAPPED], path)
+        elif hasattr(type(thing), "__array__") and hasattr(type(thing), "shape"):
+            self._enter_array(thing, path)
+        elif isinstance(thing, (type, ModuleType)):
+            self._enter_namespace(thing)
+        elif _home(thing) == "autograd":  # a compiled function's programs are no one's state
+            self._follow([getattr(thing, "__wrapped__", None)], path)
+        else:
+            self._enter_container(thing, path)
+            self._enter_instance(thing, path)
+
+    def _enter_function(self, function: FunctionType) -> None:
+        code, name = function.__code__, function.__name__
+        if _home(function) != "autograd":
+            self._learn(names := _names_in(code), by_user := not _is_library(function))
+            for variable in names & function.__globals__.keys() if by_user else ():
+                self._entry(variable, function.__globals__, variable)
+        for variable, cell in zip(code.co_freevars, function.__closure__ or ()):
+            access = cell, "cell_contents"
+            self._place(variable, partial(_or_absent, getattr, *access), partial(setattr, *access))
+        self._follow((function.__defaults__, function.__kwdefaults__), name)
+        self._attributes(vars(function), name)
+
+    def _enter_namespace(self, owner: type | ModuleType) -> None:
+        """A class or a module. A library's holds no settings, but may lead to a generator."""
+        members, is_library = vars(owner), _is_library(owner)
+        for name, member in list(members.items()):
+            path = f"{owner.__name__}.{name}"
+            if not is_library:
+                access = partial(members.get, name, _ABSENT), partial(setattr, owner, name)
+                self._if_named(name, partial(self._place, path, *access))
+            elif isinstance(member, (ModuleType, *_WRAPPERS)) or (
+                isinstance(member, FunctionType) and isinstance(owner, type)
+            ):
+                self._if_named(name, partial(self._follow, [member], path), exactly=True)
+        self._follow(getattr(owner, "__bases__", ()) if isinstance(owner, type) else (), "")
+
+    def _enter_instance(self, thing: Any, path: str) -> None:
+        kind = type(thing)
+        if kind.__module__ != "builtins":
+            self._attributes(getattr(thing, "__dict__", {}), path)
+            self._follow([kind], path)
+        for base in kind.__mro__:
+            for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
+                if isinstance(slot, MemberDescriptorType):
+                    access = partial(_or_absent, slot.__get__, thing), partial(_fill, slot, thing)
+                    self._if_named(name, partial(self._place, f"{path}.{name}", *access))
+
+    def _attributes(self, members: dict[str, Any], path: str) -> None:
+        names = list(members)  # a new one may hide the class's
+        self.stores.append(Store(path, members.keys(), partial(_keep, members, names), names))
+        for name in names:
+            self._if_named(name, partial(self._entry, f"{path}.{name}", members, name))
+
+    def _enter_container(self, thing: Any, path: str) -> None:
+        if isinstance(thing, (tuple, frozenset)):
+            self._follow(thing, path)
+        elif isinstance(thing, dict):
+            refill = partial(_refill, thing, thing.update, dict(thing))
+            self._store(path, thing.keys(), refill)
+            self._store(path, thing.values(), refill)
+        elif isinstance(thing, (list, deque, set)):
+            fill = thing.update if isinstance(thing, set) else thing.extend
+            self._store(path, thing, partial(_refill, thing, fill, list(thing)))
+
+    def _enter_array(self, array: Any, path: str) -> None:
+        """NumPy's, pandas' or a tensor. Only NumPy's can be put back."""
+        source = array.detach() if hasattr(array, "detach") else array  # it shares the numbers
+        saved = np.array(source)
+
+        def read() -> bytes:
+            return np.asarray(source).tobytes()
+
+        def put_back(*_: Any) -> None:
+            if isinstance(array, np.ndarray):
+                array[...] = saved
+
+        if saved.dtype == object:
+            self._store(path, _Flat(array), put_back)
+        else:
+            self.arrays.append(Place(path, read, put_back, saved.tobytes()))
+
+    def _learn(self, names: set[str], by_user: bool) -> None:
+        self._names |= names
+        if by_user and not self._any_name and not names.isdisjoint(_BY_ANY_NAME):
+            self._any_name, names = True, set(self._unnamed)
+        for name in sorted(names & self._unnamed.keys()):
+            for waiting in self._unnamed.pop(name):
+                self._if_named(name, *waiting)
+
+    def _if_named(self, name: str, action: Callable[[], Any], exactly: bool = False) -> None:
+        if name in self._names or (self._any_name and not exactly and not name.startswith("__")):
+            action()
+        else:
+            self._unnamed[name].append((action, exactly))
+
+    def _entry(self, path: str, members: dict[str, Any], key: str) -> None:
+        self._place(path, partial(members.get, key, _ABSENT), partial(members.__setitem__, key))
+
+    def _place(self, path: str, read: Callable[[], Any], write: Callable[[Any], Any]) -> None:
+        self.places.append(Place(path, read, write, content := read()))
+        self._pending.append((content, path))
+
+    def _store(self, path: str, view: Any, refill: Callable[[], Any]) -> None:
+        self.stores.append(Store(path, view, refill, contents := list(view)))
+        self._follow(contents, path)
+
+    def _follow(self, things: Any, path: str) -> None:
+        if not _PLAIN.issuperset(map(type, things)):
+            self._pending += [(thing, path) for thing in things]
+
+
+class _Flat:
+    """The cells of an array of objects, as a view."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return int(np.size(self.array))
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from np.asarray(self.array).flat
+
+
+def _generator_state(thing: Any) -> tuple[Callable[[], Any], Callable[[Any], Any]] | None:
+    """How to read a random generator's state, in a form that compares with ==, and to set it."""
+    read: Callable[[], Any]
+    write: Callable[[Any], Any]
+    if isinstance(thing, random.SystemRandom):
+        return object, lambda _: None  # it has no state, so it always counts as drawn from
+    if isinstance(thing, random.Random):
+        return thing.getstate, thing.setstate
+    if isinstance(thing, np.random.Generator):
+        thing = thing.bit_generator
+        read, write = partial(getattr, thing, "state"), partial(setattr, thing, "state")
+    elif isinstance(thing, np.random.RandomState):
+        read, write = partial(thing.get_state, legacy=False), thing.set_state
+    elif _home(thing) == "torch" and type(thing).__name__ == "Generator":
+        tensor = sys.modules["torch"].from_numpy
+        read, write = (
+            lambda: thing.get_state().numpy(),
+            lambda state: thing.set_state(tensor(state)),
+        )
+    else:
+        return None
+    return lambda: pickle.dumps(read()), lambda saved: write(pickle.loads(saved))
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = [_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
+    return set(code.co_names).union(*inner)
+
+
+def _module(thing: Any) -> str:
+    if isinstance(thing, ModuleType):
+        return thing.__name__
+    named = isinstance(thing, (type, FunctionType, BuiltinMethodType))
+    return str((thing if named else type(thing)).__module__)
+
+
+def _home(thing: Any) -> str:
+    return _module(thing).partition(".")[0]
+
+
+def _is_library(thing: Any) -> bool:
+    file = getattr(sys.modules.get(_module(thing)), "__file__", None) or ""
+    home = _home(thing)
+    built_in = not file and home in sys.stdlib_module_names
+    return built_in or home in ("autograd", "nn") or file.startswith(_LIBRARIES)
+
+
+def _or_absent(read: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return read(*arguments)
+    except (AttributeError, ValueError):  # an empty slot or cell
+        return _ABSENT
+
+
+def _fill(slot: Any, owner: Any, content: Any) -> None:
+    slot.__delete__(owner) if content is _ABSENT else slot.__set__(owner, content)
+
+
+def _keep(members: dict[str, Any], names: list[str]) -> None:
+    for name in members.keys() - names:
+        del members[name]
+
+
+def _refill(container: Any, fill: Callable[[Any], None], contents: Any) -> None:
+    container.clear()
+    fill(contents)
