@@ -173,15 +173,18 @@ class _Call(Op):
             given = [np.array(weights, float)[:, None], *columns[1:]]
             return float(program.run(tables, given, name_rows=False, gradient=False)[0].item())
 
-        def slopes(_operands: Sequence[Any], result: Any) -> Sequence[float]:
-            if isinstance(result, Value):
-                raise self._opaque("differentiated in symbols or a second time")
+        def unknown(*_: Any) -> NoReturn:
+            raise self._opaque("differentiated again")
+
+        def slopes(operands: Sequence[Any], result: Any) -> Sequence[Any]:
+            if isinstance(result, Value):  # a slope can be named, but has no formula
+                return [*map(Op(f"∂{name}", f"∂{written}/∂{{0}}", unknown, unknown), operands)]
             if isinstance(gradient, DomainError):
                 raise gradient
             return gradient
 
-        notation = name.replace("{", "{{").replace("}", "}}") + "({0})"
-        super().__init__(name, notation, value, slopes, variadic=True)
+        written = name.replace("{", "{{").replace("}", "}}")
+        super().__init__(name, f"{written}({{0}})", value, slopes, variadic=True)
         self.operands, self.numbers = tuple(program.parameters), tuple(columns[0][:, 0].tolist())
 
     def _opaque(self, what: str) -> TypeError:

@@ -197,7 +197,7 @@ def settings():
     yield lambda: kind().k, partial(setattr, kind, "k")
 
 
-@pytest.mark.parametrize(("read", "write"), settings())
+@pytest.mark.parametrize(("read", "write"), list(settings()))
 def test_a_plain_number_that_has_changed_is_noticed(read, write, monkeypatch):
     monkeypatch.setattr(tracking, "_PATIENCE", math.inf)
     fast, decorated = ag.compile(lambda x: read() * x[0], 1), ag.compile(lambda x: read() * x * W)
