@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import TextPath
 
 import nn
 import viz
@@ -27,11 +29,16 @@ def groups(figure, kind):
 
 
 def texts(group):
-    return [text.text for text in group.iter(f"{SVG}text")]
+    return ["".join(text.itertext()) for text in group.iter(f"{SVG}text")]
+
+
+def captions(figure):
+    notes = sorted(groups(figure, "note").items())
+    return [texts(note)[0] for key, note in notes if key.endswith("_caption")]
 
 
 def gradient(edge):
-    return float(texts(edge)[0].replace("−", "-"))
+    return float(texts(edge)[0].split()[0].replace("−", "-"))
 
 
 def test_width_shows_size_and_colour_shows_sign():
@@ -67,6 +74,35 @@ def test_shows_the_published_numbers_and_leaves_grad_alone():
     assert gradient(edges["n1_0->n2_0"]) == 0.082167
     assert "0.298371" in figure.svg
     assert all(p.grad == 0 for p in model.parameters())
+
+
+@pytest.mark.parametrize("sample", [None, X])
+def test_weights_are_written_out_without_a_loss(sample):
+    edges = groups(viz.network(mazur(), sample), "edge")
+    shown = [texts(edges[key]) for key in ("n0_1->n1_0", "bias0->n1_1", "n1_0->n2_1")]
+    assert shown == [["0.2"], ["0.35"], ["0.5"]] and all(map(texts, edges.values()))
+
+
+def test_only_the_layers_that_have_room_show_their_weights():
+    edges = groups(viz.network(nn.MLP(8, [8, 1], seed=0)), "edge")
+    assert {key.split("->")[1] for key, edge in edges.items() if texts(edge)} == {"n2_0"}
+
+
+@pytest.mark.parametrize("digits", [2, 4, 9])
+def test_text_is_centred_and_inside_its_circle_in_a_wide_font(digits):
+    model = nn.MLP(3, [2, 1], "tanh", seed=0)
+    model.layers[0].neurons[0].name = "WWWWWWW"
+    figure = viz.network(model, [-0.000123456789, 1e-30, -888.888], digits=digits)
+    for node in groups(figure, "node").values():
+        cx, cy, radius = (float(node.find(f"{SVG}ellipse").get(a)) for a in ("cx", "cy", "rx"))
+        for text in node.iter(f"{SVG}text"):
+            assert text.get("text-anchor") == "middle"
+            assert float(text.get("x")) == pytest.approx(cx, abs=0.2)
+            font = FontProperties(family="DejaVu Sans", weight=text.get("font-weight", "normal"))
+            ink = TextPath((0, 0), text.text, float(text.get("font-size")), font).vertices
+            ink = ink[ink.any(axis=1)]
+            across = ink[:, 0] - (ink[:, 0].min() + ink[:, 0].max()) / 2
+            assert np.hypot(across, float(text.get("y")) - ink[:, 1] - cy).max() < radius
 
 
 def test_links_of_an_elided_layer_carry_their_own_gradients():
@@ -107,17 +143,14 @@ def test_gradient_labels_keep_apart():
 
 def test_names_are_shown_as_typed(capfd):
     names = ["a:b", "<x>", "\\nabla", '"&amp;"', "{a|b}", "가중치", "]"]
-    nodes = groups(viz.network(nn.MLP(7, [1]), inputs=names, outputs="price"), "node")
-    assert [texts(nodes[f"n0_{i}"])[-1] for i in range(7)] == names
-    assert texts(nodes["n1_0"]) == ["y", "price"]
+    assert captions(viz.network(nn.MLP(7, [1]), inputs=names, outputs="price")) == [*names, "price"]
     assert capfd.readouterr().err == ""
 
 
 def test_names_default_to_those_of_the_training_data():
     model = nn.MLP(1, [2], output="softmax")
     nn.fit(model, pd.DataFrame({"age": [0, 1]}), ["no", "yes"], loss="cross_entropy", epochs=1)
-    nodes = groups(viz.network(model), "node")
-    assert (texts(nodes["n0_0"]), texts(nodes["n1_1"])) == (["x1", "age"], ["y2", "yes"])
+    assert captions(viz.network(model)) == ["age", "no", "yes"]
 
 
 class Skip(nn.MLP):

@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import hypot
 from typing import NamedTuple
 
 import graphviz
 
 from autograd.text import number
-from viz.figures.escaping import LONGEST_NAME, plain_text, shortened, span
+from viz.figures.escaping import LONGEST_NAME, plain_text, shortened
 from viz.figures.figure import Figure
-from viz.figures.rendering import POINTS_PER_INCH, measure
-from viz.theme import FONT, INK, LOOKS, MUTED, NEGATIVE, PAPER, POSITIVE, sign_colour
+from viz.figures.rendering import in_inches
+from viz.figures.text import Lettering, Line, Span, size_of
+from viz.theme import FONT, INK, LOOKS, MUTED, NEGATIVE, PAPER, POSITIVE, TEXT, sign_colour
 
 Point = tuple[float, float]
+Lines = list[Line[str]]
 
-# In points. A link with a gradient runs level along a shelf of its own, under its label.
-_SHELF_PITCH = 18
+# In points. A link with a number runs level along a shelf of its own, under that number.
+_SHELF_PITCH = 23
+_MOST_SHELVES = 32  # of a layer whose weights are written out unasked, gaps included
 _MARGIN = 10
 _FAN_IN = 45
 
@@ -33,124 +37,153 @@ class Unit(NamedTuple):
     links: Sequence[Link] = ()  # one from each unit of the column before
     bias: Link | None = None
 
+    @property
+    def incoming(self) -> list[Link]:
+        return [self.bias, *self.links] if self.bias else [*self.links]
+
 
 class Column(NamedTuple):
     title: str
     units: list[Unit]
     left_out: int  # from the middle
 
+    @property
+    def rows(self) -> int:
+        return len(self.units) + bool(self.left_out)
+
+    @property
+    def shelves(self) -> int:
+        """For each unit, with a gap before the next."""
+        return max(len(unit.incoming) for unit in self.units) + 1
+
 
 def draw_columns(columns: list[Column], loss: str | None, digits: int) -> Figure:
     """With a `loss` to report, the links are labelled with their gradients."""
-    return Figure(_Sheet(columns, loss, digits).graph)
+    sheet = _Sheet(columns, loss, digits)
+    return Figure(sheet.graph, lettering=sheet.lettering)
 
 
 class _Sheet:
     def __init__(self, columns: list[Column], loss: str | None, digits: int) -> None:
-        self.digits = digits
-        self.radius = 19 if columns[0].units[0].value is None else 17 + 3 * max(digits, 4)
-        self.shelf = 75 + 13 * digits if loss else 0
+        self.loss, self.digits, self.lettering = loss, digits, Lettering()
         units = [unit for column in columns for unit in column.units]
-        links = [link for unit in units for link in (*unit.links, unit.bias) if link]
-        self.heaviest = max(abs(link.weight) for link in links) or 1.0
+        self.radius = max(_radius(self.inside(unit)) for unit in [*units, Unit("bias")])
+        self.heaviest = max(abs(link.weight) for unit in units for link in unit.incoming) or 1.0
         self.graph = graphviz.Digraph(
             graph_attr={"layout": "nop2", "bgcolor": PAPER, "fontname": FONT, "pad": "0.15"},
             node_attr={"fontname": FONT, "shape": "circle", "fixedsize": "shape"},
             edge_attr={"fontname": FONT, "dir": "none"},
         )
-        self.graph.attr(label=self.legend(loss), labelloc="b")
         self.place(columns)
 
+    def inside(self, unit: Unit) -> Lines:
+        value = [] if unit.value is None else [_line(number(unit.value, self.digits), INK)]
+        return [_line(shortened(unit.name, 7), INK, bold=True), *value]
+
+    def over(self, link: Link, unit: Unit) -> Lines:
+        weight = number(link.weight, self.digits)
+        if link.gradient is None:
+            return [_line(weight, sign_colour(link.weight))]
+        gradient = Span(number(link.gradient, self.digits), INK, bold=True)
+        letter = "b" if link is unit.bias else "w"
+        return [Line([gradient, Span(f"   {letter} = {weight}", MUTED)], TEXT)]
+
+    def shelf(self, column: Column) -> float:
+        """How long the shelves before this column are; 0 if its numbers would not fit."""
+        if not self.loss and column.rows * column.shelves > _MOST_SHELVES:
+            return 0
+        labels = [self.over(link, unit) for unit in column.units for link in unit.incoming]
+        return max((size_of(lines)[0] + _MARGIN for lines in labels), default=0)
+
     def place(self, columns: list[Column]) -> None:
-        rows = [len(column.units) + bool(column.left_out) for column in columns]
-        pitches = [self.least_pitch(column) for column in columns]
-        height = max(count * pitch for count, pitch in zip(rows, pitches))
-        fan_out = max(130 + 2 * self.radius, (0.35 if self.shelf else 0.65) * height)
-        stride = fan_out + (self.shelf and self.shelf + _FAN_IN)
-        before: dict[str, Point] = {}
-        for depth, column in enumerate(columns):
-            x, pitch = depth * stride, max(pitches[depth], min(height / rows[depth], 100))
-            ys = [pitch * ((rows[depth] - 1) / 2 - row) for row in range(rows[depth])]
+        shelves = [self.shelf(column) for column in columns]
+        pitches = [
+            max(2 * self.radius + _MARGIN, column.shelves * _SHELF_PITCH * bool(shelf))
+            for column, shelf in zip(columns, shelves)
+        ]
+        height = max(column.rows * pitch for column, pitch in zip(columns, pitches))
+        x, before = 0.0, dict[str, Point]()
+        for depth, (column, shelf) in enumerate(zip(columns, shelves)):
+            if depth:
+                x += max(130 + 2 * self.radius, (0.4 if shelf else 0.65) * height)
+                x += shelf and shelf + _FAN_IN
+            pitch = max(pitches[depth], min(height / column.rows, 100))
+            ys = [pitch * ((column.rows - 1) / 2 - row) for row in range(column.rows)]
             top = ys[0]
             if column.left_out:
-                self.gap(f"gap{depth}", (x, ys.pop((len(column.units) + 1) // 2)), column.left_out)
+                lines = [_line(f"{column.left_out:,}", MUTED), _line("more", MUTED)]
+                self.note(f"gap{depth}", (x, ys.pop((len(column.units) + 1) // 2)), lines, "gap")
             here = {f"n{depth}_{i}": (x, y) for i, y in enumerate(ys)}
             kind = "input" if depth == 0 else "result" if column is columns[-1] else "operation"
             for (key, centre), unit in zip(here.items(), column.units):
                 self.circle(key, centre, unit, kind)
-                self.links_into(key, centre, unit, before)
+                self.links_into(key, centre, unit, before, shelf)
             before = here
             if column is not columns[-1] and any(unit.bias for unit in columns[depth + 1].units):
                 top += 2 * self.radius + 25
                 self.circle(f"bias{depth}", (x, top), Unit("bias"), "parameter")
                 before = {f"bias{depth}": (x, top), **here}
-            self.title(depth, column.title, x, top + self.radius + 1.5 * _MARGIN)
-
-    def least_pitch(self, column: Column) -> float:
-        shelves = (len(column.units[0].links) + 2) * _SHELF_PITCH if self.shelf else 0
-        return max(2 * self.radius + _MARGIN, shelves)
+            title = [_line(shortened(column.title, 16), MUTED)]
+            self.note(f"title{depth}", (x, top + self.radius + 1.5 * _MARGIN), title, "note")
+        legend = self.legend()
+        self.note("legend", (x / 2, -height / 2 - _MARGIN - size_of(legend)[1] / 2), legend, "note")
 
     def circle(self, key: str, centre: Point, unit: Unit, kind: str) -> None:
-        lines = [span(shortened(unit.name, 7), 11, INK, bold=True)]
-        if unit.value is not None:
-            lines.append(span(number(unit.value, self.digits), 9.5, INK))
         look = {"class": kind, "fillcolor": LOOKS[kind].fill, "color": LOOKS[kind].border}
+        look |= in_inches((2 * self.radius, 2 * self.radius))
+        label = self.lettering.label(self.inside(unit))
+        self.graph.node(key, label, pos=_points(centre), style="filled", **look)
         if unit.caption:
-            caption = f"<{span(shortened(unit.caption, LONGEST_NAME), 12, INK)}>"
-            reach = self.radius + _MARGIN + measure([caption])[0][0] / 2
+            caption = [_line(shortened(unit.caption, LONGEST_NAME), INK)]
+            reach = self.radius + _MARGIN / 2 + size_of(caption)[0] / 2
             beside = (centre[0] + (-reach if kind == "input" else reach), centre[1])
-            look |= {"xlabel": caption, "xlp": _points(beside)}
-        width = f"{2 * self.radius / POINTS_PER_INCH:.3f}"
-        label = f"<{'<br/>'.join(lines)}>"
-        self.graph.node(key, label, pos=_points(centre), width=width, style="filled", **look)
+            self.note(f"{key}_caption", beside, caption, "note")
 
-    def gap(self, key: str, centre: Point, count: int) -> None:
-        label = f"<{span(f'{count:,}', 10, MUTED)}<br/>{span('more', 10, MUTED)}>"
-        self.graph.node(key, label, pos=_points(centre), shape="plain", **{"class": "gap"})
+    def note(self, key: str, centre: Point, lines: Lines, kind: str) -> None:
+        look = {"class": kind, "shape": "none", **in_inches(size_of(lines))}
+        self.graph.node(key, self.lettering.label(lines), pos=_points(centre), **look)
 
-    def title(self, depth: int, text: str, x: float, y: float) -> None:
-        """An empty cluster's label, so that the nodes of the SVG are the network's alone."""
-        box = f"{x - 40:.1f},{y - 8:.1f},{x + 40:.1f},{y + 8:.1f}"
-        with self.graph.subgraph(name=f"cluster{depth}") as cluster:
-            label = f"<{span(shortened(text, 16), 12, MUTED)}>"
-            cluster.attr(label=label, lp=_points((x, y)), bb=box, peripheries="0")
-
-    def links_into(self, key: str, centre: Point, unit: Unit, sources: dict[str, Point]) -> None:
-        links = [unit.bias, *unit.links][-len(sources) :]  # the bias, if its unit is a source
-        for row, ((source, (x, y)), link) in enumerate(zip(sources.items(), links)):
-            if link is None:
-                continue
+    def links_into(
+        self, key: str, centre: Point, unit: Unit, sources: dict[str, Point], shelf: float
+    ) -> None:
+        links = unit.incoming
+        starts = list(sources.items())[len(sources) - len(links) :]  # it may have no bias
+        for row, ((source, (x, y)), link) in enumerate(zip(starts, links)):
             start, end = (x + self.radius, y), (centre[0] - self.radius, centre[1])
-            weight = number(link.weight, self.digits)
             look = {
                 "color": sign_colour(link.weight),
                 "penwidth": f"{0.4 + 3.6 * abs(link.weight) / self.heaviest:.2f}",
-                "tooltip": plain_text(f"{link.name} = {weight}"),
+                "tooltip": plain_text(f"{link.name} = {number(link.weight, self.digits)}"),
                 "pos": _points(start, start, end, end),
             }
-            if link.gradient is not None:
+            if shelf:
                 level = end[1] + _SHELF_PITCH * ((len(links) - 1) / 2 - row)
-                left, right = end[0] - _FAN_IN - self.shelf, end[0] - _FAN_IN
-                letter = "b" if link is unit.bias else "w"
-                gradient = span(number(link.gradient, self.digits), 10, INK, bold=True)
+                left, right = end[0] - _FAN_IN - shelf, end[0] - _FAN_IN
                 look |= {
                     "pos": _curve(start, (left, level), (right, level), end),
-                    "label": f"<{gradient}{span(f'   {letter} = {weight}', 9, MUTED)}>",
-                    "lp": _points(((left + right) / 2, level + 7.5)),
+                    "label": self.lettering.label(self.over(link, unit)),
+                    "lp": _points(((left + right) / 2, level + 8)),
                 }
             self.graph.edge(source, key, **look)
 
-    def legend(self, loss: str | None) -> str:
-        lines = [
-            span("— positive weight    ", 11, POSITIVE, bold=True)
-            + span("— negative weight    ", 11, NEGATIVE, bold=True)
-            + span(f"width shows size, up to {number(self.heaviest, self.digits)}", 11, MUTED)
+    def legend(self) -> Lines:
+        key = [
+            Span("— positive weight    ", POSITIVE, bold=True),
+            Span("— negative weight    ", NEGATIVE, bold=True),
+            Span(f"width shows size, up to {number(self.heaviest, self.digits)}", MUTED),
         ]
-        if loss:
-            note = f" is the bold number over each link. The loss is {loss}."
-            lines.append(span("∂loss/∂weight", 11, INK, bold=True) + span(note, 11, MUTED))
-        rows = "".join(f"<tr><td>{line}</td></tr>" for line in [" ", *lines])
-        return f'<<table border="0" cellpadding="1">{rows}</table>>'
+        note = Span(f" is the bold number over each link. The loss is {self.loss}.", MUTED)
+        gradients = Line([Span("∂loss/∂weight", INK, bold=True), note], TEXT)
+        return [Line(key, TEXT), gradients] if self.loss else [Line(key, TEXT)]
+
+
+def _line(text: str, colour: str, bold: bool = False) -> Line[str]:
+    return Line([Span(text, colour, bold)], TEXT)
+
+
+def _radius(lines: Lines) -> float:
+    """Of a circle round one or two lines. The letters leave the corners of their room free."""
+    return 2 + hypot(size_of(lines)[0] / 2, size_of(lines)[1] / 2 - 2)
 
 
 def _points(*points: Point) -> str:

@@ -28,7 +28,8 @@ def network(
     max_neurons: int | None = None,
     digits: int = 4,
 ) -> Figure:
-    """A link's width shows the size of its weight, and its colour the sign.
+    """A link's width shows the size of its weight, and its colour the sign. The weights of a
+    small layer are written over their links.
 
     With a `sample`, each neuron shows its activation. With a `loss` too, each link shows its
     weight's gradient; it is called as `loss(output)`, or `loss(output, target)` given a target.
