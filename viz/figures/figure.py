@@ -60,8 +60,10 @@ class Figure:
         svg = re.sub(r"<!--.*?-->\n", "", svg[svg.index("<svg") :], flags=re.DOTALL)
         svg = re.sub(r'(<\w+ id="|="url\(#)', lambda found: found[0] + prefix, svg)
         svg = svg.replace(' class="node note', ' class="note')
-        svg = re.sub(r' class="(node|edge)\b.*?</g>', _with_parts, svg, flags=re.DOTALL)
-        return _MARKED.sub(lettered, svg)
+        svg = _MARKED.sub(lettered, svg)
+        return re.sub(
+            r'<g id="[^"]*" class="(node|edge)\b.*?</g>', _with_parts, svg, flags=re.DOTALL
+        )
 
     def render(self, format: str) -> bytes:
         """What a file of this format would hold."""
@@ -112,8 +114,8 @@ class Figure:
 
 
 def _with_parts(group: re.Match[str]) -> str:
-    """A node or an edge, with a class on each of its shapes."""
-    text = group[0]
+    """A node or an edge, with a class on each of its shapes. A label's plate goes behind them."""
+    text = re.sub(r"(<path .*)(<rect .*?\n)", r"\2\1", group[0], count=1, flags=re.DOTALL)
     for tag, part in _PARTS[group[1]].items():
         text = text.replace(f"<{tag} ", f'<{tag} class="{part}" ')
     return text

@@ -107,26 +107,31 @@ class Label:
     gap: float = 0
     room: Size | None = None
     fill: str = "none"
+    widths: Sequence[float] = ()  # kept for each of the lines abreast, whatever they say
 
     def scaled(self, factor: float) -> "Label":
         lines = [Line(line.spans, line.size * factor) for line in self.lines]
         room = self.room and (self.room[0] * factor, self.room[1] * factor)
-        return replace(self, lines=lines, room=room)
+        return replace(self, lines=lines, room=room, widths=[x * factor for x in self.widths])
 
     def for_graphviz(self) -> str:
         """An HTML-like label. Graphviz places each span apart, for this machine's fonts."""
+        fill = f' bgcolor="{self.fill}"' * (self.fill != "none")
+        widths = [f' width="{width:.0f}"' for width in self.widths] or [""] * len(self.lines)
         cells = [
-            f'<td height="{round(_size_of_line(line)[1] + self.gap)}">'
+            f'<td height="{round(_size_of_line(line)[1])}"{width}{fill}>'
             f"{''.join(_font(span, line.size) for span in line.spans)}</td>"
-            for line in self.lines
+            for line, width in zip(self.lines, widths)
         ]
         rows = (f'<td width="{_APART}"></td>' if self.abreast else "</tr><tr>").join(cells)
-        fill = f' bgcolor="{self.fill}"' * (self.fill != "none")
-        return f'<<table border="0" cellspacing="0" cellpadding="0"{fill}><tr>{rows}</tr></table>>'
+        table = f'<table border="0" cellspacing="{self.gap:.0f}" cellpadding="0">'
+        return f"<{table}<tr>{rows}</tr></table>>"
 
     def for_svg(self, x: float, y: float, font: str) -> str:
         """One centred `<text>` a line, on a plate if the label has a room of its own."""
-        width, height = size_of(self.lines, self.abreast, self.gap)
+        height = size_of(self.lines, self.abreast, self.gap)[1]
+        widths = self.widths or [_size_of_line(line)[0] for line in self.lines]
+        width = sum(widths) + _APART * (len(widths) - 1)
         left, top, elements = x - width / 2, y - height / 2, []
         if self.room:
             wide, high = self.room
@@ -134,8 +139,8 @@ class Label:
                 f'<rect class="plate" x="{x - wide / 2:.1f}" y="{y - high / 2:.1f}" '
                 f'width="{wide:.1f}" height="{high:.1f}" rx="4" fill="{self.fill}"/>'
             )
-        for line in self.lines:
-            wide, high = _size_of_line(line)
+        for line, wide in zip(self.lines, widths):
+            high = _size_of_line(line)[1]
             centre = (left + wide / 2, y) if self.abreast else (x, top + high / 2)
             baseline = centre[1] + (_ASCENT - _LEADING / 2) * line.size
             elements.append(

@@ -31,10 +31,9 @@ def by_layer(
     middle = range(_LAYERS_KEPT + 1, last - _LAYERS_KEPT + 1)
     if not fold_middle or len(middle) < 2:
         middle = range(0)
-    root = next(reversed(network.operands))
     members: dict[tuple[int, int, str | None], list[Value]] = defaultdict(list)
     for node, (depth, stage) in places.items():
-        if node in foldable and (node is not root or stage == _NEURONS):
+        if node in foldable:
             place = (middle[0], min(stage, _NEURONS)) if depth in middle else (depth, stage)
             members[*place, titles.get(node)].append(node)
 

@@ -5,6 +5,7 @@ label can be taken for another edge's. x grows along the edges and y downwards.
 """
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
 from viz.figures.text import Size
@@ -12,6 +13,7 @@ from viz.graphs.wires import ARROW, Point, Wire
 
 _BETWEEN_EDGES, _BETWEEN_WEIGHTS = 7, 4
 _LEAD = 3  # of bare line on each side of a label
+_STUB = 10  # and more where the label cuts the line, lest the piece be read as a minus sign
 _ELBOW, _INSET = 7, 13  # between the lines that turn down into a box, and from its corner
 _STEM, _SWEEP = 12, 30  # in a fan: from a weight to its label, and from there to the arrowhead
 
@@ -25,6 +27,11 @@ class Style(NamedTuple):
     inputs_abreast: bool = False
     notes_abreast: bool = False
     stretch: float = 1  # of the gaps in which lines bend
+    page_width: float = inf  # of a row
+
+    @property
+    def crowding(self) -> int:
+        return self.weights_abreast + self.inputs_abreast + self.notes_abreast
 
 
 @dataclass(eq=False)
@@ -75,7 +82,7 @@ class Block:
         self.pitch = max([height for _, height in labels], default=0) + _BETWEEN_EDGES
         self.pitch = max(self.pitch, 12)
         stubs = any(edge.gaps(style.inputs_abreast) for edge in inputs)
-        self._room = max([width for width, _ in labels], default=0) + _LEAD * (1 + 3 * stubs)
+        self._room = max([width for width, _ in labels], default=0) + _LEAD + _STUB * stubs
         box.height = max(box.height, self.pitch * len(inputs) - _BETWEEN_EDGES)
         box.width = max(box.width, 2 * _INSET + _ELBOW * (len(weights) - 1))
 
@@ -86,7 +93,7 @@ class Block:
         self._label_height = max([height for _, height in labels], default=0)
         self._row = max(self._chip_height, self._label_height) + _BETWEEN_WEIGHTS
         self._cell = max(self._chip + 2 * _BETWEEN_WEIGHTS, self._label)
-        self._run = self._label + 2 * _LEAD * style.weights_abreast  # from a weight to the elbows
+        self._run = self._label + _STUB * style.weights_abreast  # from a weight to the elbows
 
     @property
     def _half(self) -> float:
@@ -147,7 +154,7 @@ class Block:
 
     def _turning(self, chip: Node, edge: Edge, tip: Point) -> Wire:
         wire = Wire((chip.x + chip.width / 2, chip.y))
-        centre = (wire.end[0] + self._run / 2, chip.y)
+        centre = (wire.end[0] + self._run - self._label / 2, chip.y)
         wire.pass_label(centre, edge.gaps(self.style.weights_abreast))
         wire.turn_at((tip[0], chip.y), tip, 6)
         return wire.point_at(tip)

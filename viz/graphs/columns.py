@@ -66,7 +66,8 @@ def arrange(
         for hop in route[1:]:
             hop.left.pull = _SLIGHT
     _order(columns)
-    _share_headroom(columns)
+    if not titles:
+        _share_headroom(columns)
     _align(columns)
     if titles:
         _gather(columns, titles)
@@ -158,6 +159,8 @@ def _align(columns: Sequence[Column]) -> None:
 
 def _apart(upper: Slot, lower: Slot) -> float:
     """The least distance between the heights of two neighbours."""
+    if _FIXED in (upper.pull, lower.pull):
+        return upper.below + lower.above + _LINE_SPACING
     return upper.below + lower.above + (_SPACING if upper.block or lower.block else _LINE_SPACING)
 
 
@@ -187,14 +190,12 @@ def _gather(columns: list[Column], titles: Mapping[str, float]) -> None:
         held = {i: [x for x in column if x.group == title] for i, column in enumerate(columns)}
         span = [i for i, column in held.items() if column]
         held = {i: held[i] for i in range(span[0], span[-1] + 1)}
+        bodies.append((sum(slot.y for slot in held[span[0]]) / len(held[span[0]]), held))
         _align(list(held.values()))
-        members = list(chain.from_iterable(held.values()))
-        top = min(slot.y - slot.above for slot in members) - _SPACING
-        bottom = max(slot.y + slot.below for slot in members) + _SPACING
         for column in held.values():
-            column.insert(0, Slot(group=title, above=heading, pull=_FIXED, y=top))
-            column.append(Slot(group=title, below=PADDING / 2, pull=_FIXED, y=bottom))
-        bodies.append((sum(slot.y for slot in members) / len(members), held))
+            column.insert(0, Slot(group=title, above=heading, pull=_FIXED))
+            column.append(Slot(group=title, pull=_FIXED))
+        _fence(list(held.values()))
     bodies += [(x.y, {i: [x]}) for i, c in enumerate(columns) for x in c if x.group is None]
     for column in columns:
         column.clear()
@@ -207,6 +208,17 @@ def _gather(columns: list[Column], titles: Mapping[str, float]) -> None:
                 slot.y += drop
     _set_ports(columns)
     _align(columns)
+    for title in titles:
+        _fence([[slot for slot in column if slot.group == title] for column in columns])
+
+
+def _fence(group: Sequence[Column]) -> None:
+    """Draw the first and last slot of each of a group's columns up to what lies between them."""
+    members = [slot for column in group for slot in column[1:-1]]
+    top = min(slot.y - slot.above for slot in members) - _LINE_SPACING
+    bottom = max(slot.y + slot.below for slot in members) + _LINE_SPACING
+    for column in filter(None, group):
+        column[0].y, column[-1].y = top, bottom
 
 
 def _straighten(columns: list[Column], routes: Sequence[Sequence[Hop]]) -> None:

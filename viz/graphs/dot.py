@@ -88,7 +88,8 @@ class Painter:
             if lines := self._lines(link.id):
                 abreast = style.weights_abreast if link.source.host else style.inputs_abreast
                 fill, gap = self._fill(link.id, "none"), 0 if abreast else WIRE_GAP
-                label = Label(lines, abreast, gap, edge.label(abreast), fill)
+                widths = edge.halves if abreast and edge.halves else ()
+                label = Label(lines, abreast, gap, edge.label(abreast), fill, widths)
                 look["label"] = self.lettering.label(label)
             self.graph.edge(link.source.id, link.target.id, id=link.id, **look)
 

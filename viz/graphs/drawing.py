@@ -21,7 +21,7 @@ from viz.graphs.layout import Layout
 from viz.graphs.levels import picture_of
 from viz.graphs.placing import Placing
 from viz.graphs.quantities import Moment
-from viz.graphs.sizes import PAGE_WIDTH, Room, Sizes
+from viz.graphs.sizes import Room, Sizes
 
 _LONGEST_WALK = 60  # steps, for its own level to be the default
 _CAPTION_LINES, _NARROWEST_CAPTION = 4, 700
@@ -55,9 +55,9 @@ def draw(
     recording.digits = recording.digits if digits is None else check_digits(digits)
     if grads == "stored" and recording.forward:
         raise ValueError("grads='stored' shows .grad, which forward mode has nothing to do with")
-    if level is None and len(root) <= _LONGEST_WALK:
-        level = recording.level
     picture = picture_of(recording, level, focus, groups, closed)
+    if level is None and len(root) <= _LONGEST_WALK and not _same_steps(root, picture.recording):
+        picture = picture_of(recording, recording.level, focus, groups, closed)
     return figure_of(picture, grads, _progress(root, picture.recording) if grads is True else None)
 
 
@@ -80,13 +80,15 @@ def figure_of(
     """
     room: Room = "edits" if roomy else "result" if taken is None else "walk"
     sizes = Sizes(picture, grads, room, legend)
-    style, _ = sizes.best_style()
+    # Room for other numbers makes a picture wider, and should not change its shape.
+    style, _ = (sizes if room == "result" else Sizes(picture, grads, legend=legend)).best_style()
+    style = style if room == "result" else style._replace(stretch=min(style.stretch, 1.5))
     if lit is None:
         steps = picture.steps.items() if taken else ()
         lit = {link.id for link, held in steps for step in held if step.index + 1 == taken}
     painter = Painter(sizes, style, grads, Moment(picture, taken, known), lit)
     if caption:
-        width = max(Layout(sizes.plan, style, PAGE_WIDTH).width, _NARROWEST_CAPTION)
+        width = max(Layout(sizes.plan, style).width, _NARROWEST_CAPTION)
         letters = int(width / (0.66 * theme.TITLE))
         rows = [row for text in caption for row in textwrap.wrap(shortened(text, 400), letters)]
         rows += [" "] * (_CAPTION_LINES - len(rows))
@@ -95,11 +97,15 @@ def figure_of(
     return Figure(painter.graph, Placing(sizes.plan, style, painter.lettering), painter.lettering)
 
 
+def _same_steps(walk: Walk, recording: Recording) -> bool:
+    return (recording.level, recording.nodes) == (walk.recording.level, walk.recording.nodes)
+
+
 def _progress(walk: Walk, recording: Recording) -> int:
     """How many steps the walk has finished at the level of this recording."""
     if walk.done:
         return len(recording.steps)
-    if recording.nodes == walk.recording.nodes and recording.level == walk.recording.level:
+    if _same_steps(walk, recording):
         return walk.position
     begun = [x for step in walk.steps[: walk.position] for x in walk.recording.folded(step.node)]
     waiting = [x for step in walk.steps[walk.position :] for x in walk.recording.folded(step.node)]

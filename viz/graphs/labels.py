@@ -63,21 +63,14 @@ class _Writer:
 
     def box(self, box: Box) -> Iterator[Template]:
         output, several = box.outputs[-1], len(box.outputs) > 1
-        if box.summary:
-            yield Line(name_spans(shortened(box.name, LONGEST_NAME), INK, bold=True), TITLE)
-            yield from self.formula(box.summary, (), _WIDE)
-            if box.units:
-                outputs, idle, low, high = box.units
-                count: Part = Span(IdleUnits(outputs, low, high), INK)
-                yield Line([count, Span(f" of {len(outputs):,} {idle}", INK)], TEXT)
-            if len(box.outputs) <= _MOST_OUTPUTS and box not in self.softmaxes:
-                shown = [x for x in box.outputs if not (several and self.recording.is_anonymous(x))]
-                yield from (self.value(node, TEXT) for node in shown)
-        else:
+        if not box.summary:
             yield self.value(output, TEXT if box.host else TITLE)
-            width = _NARROW if self.inputs[box] > 1 else _WIDE
+            title = (ems(self.recording.name(output), bold=True) + 5) * TITLE / TEXT
+            width = max(_NARROW if self.inputs[box] > 1 else _WIDE, min(title, _WIDE))
             formula = shortened(self.recording.formula(output), _LONGEST_FORMULA)
             yield from self.formula(formula, self.recording.inputs(output), width)
+        else:
+            yield from self.folded(box)
         for normaliser in self.softmaxes.get(box, ()):
             yield from self.probabilities(normaliser, output)
         if self.grads == "stored" or (self.grads and not box.host):
@@ -86,8 +79,23 @@ class _Writer:
             if self.recording.forward:
                 seed = self.name(self.recording.seed)
                 word = [Span(x.text, gradient, shift=x.shift) for x in (Span("∂/∂", INK), *seed)]
+                word.append(Span(" =", gradient))
             bar = [Span("‖", gradient)] * several
             yield _line([*bar, *word, *bar, Span(" ", gradient), Span(gradient, gradient)], TEXT)
+
+    def folded(self, box: Box) -> Iterator[Template]:
+        name = name_spans(shortened(box.name, LONGEST_NAME), INK, bold=box.kind != "result")
+        if box.kind == "result":
+            yield self.value(box.outputs[0], TITLE)
+        yield Line(name, TEXT if box.kind == "result" else TITLE)
+        yield from self.formula(box.summary, (), _NARROW)
+        if box.units:
+            outputs, idle, low, high = box.units
+            count: Part = Span(IdleUnits(outputs, low, high), INK)
+            yield Line([count, Span(f" of {len(outputs):,} {idle}", INK)], TEXT)
+        named = [x for x in box.outputs if not self.recording.is_anonymous(x)]
+        if len(box.outputs) <= _MOST_OUTPUTS and box.kind != "result" and box not in self.softmaxes:
+            yield from (self.value(x, TEXT) for x in (named if box.outputs[1:] else box.outputs))
 
     def formula(self, text: str, inputs: Iterable[Value], width: float) -> list[Template]:
         """Broken into even lines, and with the scripts of its inputs' names."""

@@ -1,6 +1,6 @@
 """Where everything in a picture goes: blocks in columns, columns in rows, and the wires between."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
@@ -51,7 +51,7 @@ class Layout:
     A picture wider than the page goes on in further rows, where a single edge crosses.
     """
 
-    def __init__(self, plan: Plan, style: Style, page_width: float) -> None:
+    def __init__(self, plan: Plan, style: Style) -> None:
         self.nodes = {node.id: copy(node) for node in plan.nodes}
         self.edges, self._titles = list(map(copy, plan.edges)), plan.titles
         self._stretch = style.stretch
@@ -59,9 +59,11 @@ class Layout:
         self._between = [edge for block in self._blocks.values() for edge in block.inputs]
         depth = columns_of(self._blocks, [(edge.source, edge.target) for edge in self._between])
         self._column = {name: max(depth.values()) - steps for name, steps in depth.items()}
-        self._shorten_wires()
+        for name in sorted(self._blocks, key=self._column.__getitem__):
+            if inputs := self._blocks[name].inputs:  # boxes made from the same inputs line up
+                self._column[name] = 1 + max(self._column[edge.source] for edge in inputs)
         self._place([])
-        if self.width > page_width and (starts := self._row_starts(page_width)):
+        if self.width > style.page_width and (starts := self._row_starts(style.page_width)):
             self._place(self._break_before(starts))
         self._draw()
 
@@ -74,13 +76,6 @@ class Layout:
                 inputs[edge.target].append(edge)
         boxes = [node for node in self.nodes.values() if not node.host]
         return {box.id: Block(box, inputs[box.id], weights[box.id], style) for box in boxes}
-
-    def _shorten_wires(self) -> None:
-        """Move a box back to its inputs, unless more lines leave it than enter."""
-        leaving = Counter(edge.source for edge in self._between)
-        for name in sorted(self._blocks, key=self._column.__getitem__):
-            if len(inputs := self._blocks[name].inputs) >= max(leaving[name], 1):
-                self._column[name] = 1 + max(self._column[edge.source] for edge in inputs)
 
     def _place(self, starts: Sequence[int]) -> None:
         """Find each column's left and right, each slot's height, and each row's top and bottom."""
@@ -201,15 +196,17 @@ class Layout:
                     wire.bend_to((self._sides[i][0], hop.end))
             self._blocks[edge.target].enter(edge, route[-1].end)
 
-        self.outlines: dict[str, Outline] = {}
-        for title, span in self._spans.items():
-            first, *_, last = [slot for slot in self._columns[span.start] if slot.group == title]
-            top, heading = first.y - first.above, self._titles[title][1]
-            self.outlines[title] = Outline(
-                (self._sides[span.start][0] - PADDING, top),
-                (self._sides[span[-1]][1] + PADDING, last.y),
-                (sum(self._sides[_middle(span)]) / 2, top + heading / 2 + 4),
-            )
+        self.outlines = {title: self._outline(title, span) for title, span in self._spans.items()}
+
+    def _outline(self, title: str, span: range) -> Outline:
+        first, *_, last = [slot for slot in self._columns[span.start] if slot.group == title]
+        left, right = self._sides[span.start][0] - PADDING, self._sides[span[-1]][1] + PADDING
+        hops = [hop for i in span[1:] for slot in self._columns[i] for hop in slot.before]
+        # A line that comes in between two columns may pass through the heading there.
+        crossed = any((hop.left.group == title) != (hop.right.group == title) for hop in hops)
+        x = sum(self._sides[_middle(span)] if crossed else (left, right)) / 2
+        top = first.y - first.above
+        return Outline((left, top), (right, last.y), (x, top + first.above / 2 + 4))
 
 
 def _is_side_input(slot: Slot) -> bool:
@@ -219,4 +216,4 @@ def _is_side_input(slot: Slot) -> bool:
 
 
 def _middle(span: range) -> int:
-    return span[len(span) // 2]
+    return span[(len(span) - 1) // 2]

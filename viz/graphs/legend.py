@@ -22,15 +22,16 @@ def legend_of(picture: Picture, grads: Grads, stepping: bool) -> list[Line[str]]
             0, "Each grad is the .grad as it stands. ✗ marks one that is not the true one."
         )
     elif grads and picture.links:
-        key += [
-            Span(f"{_GAP}positive", theme.POSITIVE, bold=True),
-            Span(f"{_GAP}negative", theme.NEGATIVE, bold=True),
-            Span(f"{_GAP}thicker is larger", theme.MUTED),
-        ]
+        colours = {"positive": theme.POSITIVE, "negative": theme.NEGATIVE}
+        if any(len(link.receivers) > 1 for link in picture.links):
+            colours["norm, √(Σ g²)"] = theme.NORM
+        key += [Span(_GAP + word, colour, bold=True) for word, colour in colours.items()]
+        key.append(Span(f"{_GAP}thicker is larger", theme.MUTED))
         seed = shortened(recording.name(recording.seed), LONGEST_NAME)
         forward = f"Forward mode: an arrow carries ∂/∂{seed} at its tail × its local derivative."
         backward = "An arrow passes back the grad at its head × its local derivative."
-        notes.insert(0, forward if recording.forward else backward)
+        if picture.level != "layer":
+            notes.insert(0, forward if recording.forward else backward)
     if stepping:
         notes.append("Dashed: not complete yet. Yellow: the latest step.")
     return [Line(key, theme.TEXT), *[Line([Span(x, theme.MUTED)], theme.TEXT) for x in notes]]

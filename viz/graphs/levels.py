@@ -94,13 +94,13 @@ class _Folder:
         # One row at a coarser level reads better than several at a finer one.
         in_one_row: list[Fold] = [plain, named, neurons]
         in_rows: list[Fold] = [named, neurons, plain, self.pieces, *coarser]
-        choices = [(x, inf) for x in in_one_row] + [(x, PAGE_WIDTH) for x in in_rows]
+        choices = [(x, [inf]) for x in in_one_row] + [(x, [inf, PAGE_WIDTH]) for x in in_rows]
 
         self.most_links, scales = _ON_A_SLIDE, {}
-        sizes = cache(lambda picture: Sizes(picture, self.has_gradient))
-        for fold, page_width in choices:
+        sizes = cache(lambda picture: Sizes(picture, self.has_gradient, outlines=False))
+        for fold, page_widths in choices:
             if picture := fold():
-                scales[picture] = sizes(picture).best_style(page_width)[1]
+                scales[picture] = sizes(picture).best_style(page_widths)[1]
                 if scales[picture] >= 1:
                     return picture
         if scales:
@@ -114,16 +114,16 @@ class _Folder:
         neurons = self.network.neurons
         return len(neurons) > 1 and 5 * sum(len(x.members) for x in neurons) >= len(self.inner)
 
-    def operations(self) -> Picture | None:
+    def operations(self, compact: bool = False) -> Picture | None:
         if not self.groups.closed and len(self.wanted) > self.most_links + 1:
             return None
-        return self.picture("op", self.given.at("op"))
+        return self.picture("op", self.given.at("op"), compact=compact)
 
     def each_operation(self) -> Picture | None:
         """Every operation, but with each softmax as one formula for each of its outputs."""
         normalisers = {node.operands[1] for node in self.inner if node.op is ops.share}
         if not normalisers:
-            return self.operations()
+            return self.operations(compact=any(node.op is ops.dot for node in self.inner))
         return self.with_boxes("op", (node for node in self.inner if node not in normalisers))
 
     def named(self) -> Picture | None:
@@ -157,7 +157,7 @@ class _Folder:
             return self.operations()
         picture = self.picture("layer", self.given.at("op"), fold_middle=fold_middle)
         if picture:
-            picture.notes.append("Each layer is folded into one box. A norm is √(Σ g²).")
+            picture.notes.append("Each layer is folded into one box.")
         return picture
 
     def with_names(self) -> Iterator[Value]:
@@ -195,6 +195,7 @@ class _Folder:
         recording: Recording,
         shown: set[Value] | None = None,
         fold_middle: bool = False,
+        compact: bool = True,
     ) -> Picture | None:
         nodes = [node for node in recording.nodes if node in (shown or self.wanted)]
         titles = self.groups.titles(recording)
@@ -204,7 +205,7 @@ class _Folder:
         if level == "layer":
             folded += by_layer(self.network, free, titles, fold_middle)
         else:
-            weights = self.weights(level, recording, nodes) & free - {recording.seed}
+            weights = self.weights(level, recording, nodes, compact) & free - {recording.seed}
         outlined = {
             node: title for node, title in titles.items() if title not in self.groups.closed
         }
@@ -215,7 +216,9 @@ class _Folder:
             picture.notes.append(f"Only the paths from {ends} are shown.")
         return picture if self.is_drawable(picture) else None
 
-    def weights(self, level: str, recording: Recording, nodes: Sequence[Value]) -> set[Value]:
+    def weights(
+        self, level: str, recording: Recording, nodes: Sequence[Value], compact: bool
+    ) -> set[Value]:
         """The leaves to show above each box that uses them, and not as boxes with long wires."""
         users: dict[Value, set[Value]] = {node: set() for node in nodes if node.op is None}
         midway = set()
@@ -227,7 +230,7 @@ class _Folder:
                 midway.add(node)
         weights = {x for x in users if x.role == "parameter"}
         if level == "op":  # a small expression has a box for everything
-            return weights if any(len(users[x]) > 1 for x in weights) else set()
+            return weights if compact or any(len(users[x]) > 1 for x in weights) else set()
         weights.update(weight for neuron in self.network.neurons for weight in neuron.weights)
         weights.update(x for x, used_by in users.items() if len(used_by) == 1 and used_by <= midway)
         return weights.difference(self.groups.listed)

@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from dataclasses import replace
 from graphlib import CycleError
+from math import inf
 
 from viz import theme
 from viz.figures.rendering import POINTS_PER_INCH, AGraph, in_inches
 from viz.figures.text import Lettering, Line, Size, Span, scale_of, size_of
 from viz.graphs.blocks import Edge, Node, Style
 from viz.graphs.layout import Layout, Plan
-from viz.graphs.sizes import PAGE_WIDTH, beneath
+from viz.graphs.sizes import beneath
 from viz.graphs.wires import Point
 
 
@@ -35,10 +36,11 @@ class Placing:
         notes = [name for name in nodes if kinds[name].startswith("note ") and name not in sums]
         boxes = {name: size for name, size in sizes.items() if not kinds[name].startswith("note ")}
 
-        page_width = float(settings.get("wrap") or PAGE_WIDTH * _node_scale(graph))
+        enlarged = self._style.page_width * scale_of(graph.node_attr.get("fontsize"))
+        page_width = inf if upright else float(settings.get("wrap") or enlarged)
         try:
             plan = self._changed_plan(boxes, edges, upright)
-            layout = Layout(plan, self._style, float("inf") if upright else page_width)
+            layout = Layout(plan, self._style._replace(page_width=page_width))
         except CycleError:
             raise ValueError(
                 "an added edge closes a cycle, which cannot be set in columns; "
@@ -130,10 +132,6 @@ def _spread_font(defaults: AGraph, owners: list[AGraph]) -> None:
             for attributes in owners:
                 if (attributes[key] or None) == ours:
                     attributes[key] = setting
-
-
-def _node_scale(graph: AGraph) -> float:
-    return scale_of(graph.node_attr.get("fontsize"))
 
 
 def _guessed(attributes: AGraph, label: str) -> Size:

@@ -1,11 +1,12 @@
 """The room that a picture's labels take, and the style in which it best fits a slide."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
-from math import ceil
+from math import ceil, inf
 from typing import Literal, TypeAlias
 
+from autograd.text import number
 from viz import theme
 from viz.figures.escaping import shortened
 from viz.figures.text import Line, Size, Span, ems, name_spans, size_of
@@ -32,7 +33,7 @@ PAGE_WIDTH = SLIDE[0] - 2 * MARGIN
 WIRE_GAP = 3  # between the lines of a label that its edge runs through
 _BOX_PADDING, _WEIGHT_PADDING = (6, 8), (6, 4)
 _NOTE_GAP = 36, 2
-_MOST_STRETCH = 3
+_MOST_STRETCH = 2.5
 _STYLES = (Style(fan=True), Style(), Style(False, True), Style(False, True, True))  # best first
 
 
@@ -40,7 +41,12 @@ class Sizes:
     """A picture's `labels`, the `plan` of their sizes, and the sizes of the `notes` beneath."""
 
     def __init__(
-        self, picture: Picture, grads: Grads = True, room: Room = "result", legend: bool = True
+        self,
+        picture: Picture,
+        grads: Grads = True,
+        room: Room = "result",
+        legend: bool = True,
+        outlines: bool = True,
     ) -> None:
         self.picture, self.finished, self._room = picture, Moment(picture), room
         self.labels = labels_of(picture, grads)
@@ -53,14 +59,14 @@ class Sizes:
             halves = (size_of(lines[:1])[0], size_of(lines[1:])[0]) if len(lines) == 2 else None
             edge = Edge(link.id, link.source.id, link.target.id, *sizes, halves)
             self.plan.edges.append(edge)
-        for box in picture.boxes:
-            if box.group is not None and box.group not in self.plan.titles:
-                self.plan.titles[box.group] = size_of(title_of(box.group))
+        for box, node in zip(picture.boxes, self.plan.nodes):
+            if outlines and box.group is not None:
+                node.group, self.plan.titles[box.group] = box.group, size_of(title_of(box.group))
         self.notes = {key: size_of(lines) for key, lines in fullest.items()}
 
     def _node(self, box: Box, lines: Sequence[Line[str]]) -> Node:
         (width, height), padding = size_of(lines), _WEIGHT_PADDING if box.host else _BOX_PADDING
-        node = Node(box.id, width + padding[0], height + padding[1], group=box.group)
+        node = Node(box.id, width + padding[0], height + padding[1])
         node.host = box.host.id if box.host else None
         if box.kind in ("input", "operation"):
             anonymous = self.picture.recording.is_anonymous(box.outputs[-1])
@@ -72,34 +78,45 @@ class Sizes:
         text, recording = self.finished.text(quantity), self.picture.recording
         if isinstance(quantity, IdleUnits):
             return f"{len(quantity.units):,}"
-        builds_up = False
-        if self._room != "result" and isinstance(quantity, GradientOf):
-            builds_up = sum(len(recording.arrivals[node]) for node in quantity.nodes) > 1
-        elif self._room != "result" and isinstance(quantity, CarriedBy):
-            builds_up = len(quantity.link.edges) > 1
+        if self._room == "result":
+            return text
+        builds_up = isinstance(quantity, CarriedBy) and len(quantity.link.edges) > 1
+        if isinstance(quantity, GradientOf):
+            steps = [step for node in quantity.nodes for step in recording.arrivals[node]]
+            builds_up = len(steps) > 1
+            if builds_up and self._room == "walk" and len(quantity.nodes) == 1:
+                sums = [f"{number(step.total, recording.digits)} so far" for step in steps[:-1]]
+                return max(text, *sums, key=ems)
         if builds_up or self._room == "edits":
             eights = "8" * recording.digits
             text = max(f"−0.000{eights}", f"−{eights}.e-100", "−888888", key=ems)
             text = f"({text})" if is_bracketed(quantity) else text
         return text + " so far" * (builds_up and isinstance(quantity, GradientOf))
 
-    def best_style(self, page_width: float = PAGE_WIDTH) -> tuple[Style, float]:
+    def best_style(self, page_widths: Sequence[float] = (inf, PAGE_WIDTH)) -> tuple[Style, float]:
         """The best style that fits a slide or else the nearest, and how far it can be enlarged."""
-        scales = {}
-        for style in self._styles():
-            layout = Layout(self.plan, style, page_width)
-            if layout.rows == 1 and layout.bends:  # spare width makes the bends gentler
-                spare = (0.97 * PAGE_WIDTH - layout.width) / layout.bends
-                style = style._replace(stretch=min(max(1 + spare, 1), _MOST_STRETCH))
-            size = layout.width + layout.bends * (style.stretch - 1), layout.height
-            for choice in (style, style._replace(notes_abreast=True)):
-                notes = [*self.notes.values()], [size_of(self.legend, choice.notes_abreast)]
-                width, height = (side + 2 * MARGIN for side in beneath(size, *notes, choice)[1])
-                scales[choice] = min(SLIDE[0] / width, SLIDE[1] / height)
-                if scales[choice] >= 1:
-                    return choice, scales[choice]
-        best = max(scales, key=scales.__getitem__)
+        for page_width in page_widths:
+            scales = {}
+            for style in self._styles():
+                for choice, scale in self._scales(style._replace(page_width=page_width)):
+                    if scale >= 1:
+                        return choice, scale
+                    scales[choice] = scale
+        # Too large in any style, so crowding it is worth while only for a good gain.
+        best = max(scales, key=lambda style: scales[style] * 0.9**style.crowding)
         return best, scales[best]
+
+    def _scales(self, style: Style) -> Iterator[tuple[Style, float]]:
+        layout = Layout(self.plan, style)
+        if layout.rows == 1:  # spare width makes the bends gentler
+            spare = max(PAGE_WIDTH - 10, 16 / 9 * layout.height) - layout.width
+            stretch = min(max(1 + spare / (layout.bends or 1), 1), _MOST_STRETCH)
+            style = style._replace(stretch=stretch, page_width=inf)
+        size = layout.width + layout.bends * (style.stretch - 1), layout.height
+        for choice in (style, style._replace(notes_abreast=True)):
+            notes = [*self.notes.values()], [size_of(self.legend, choice.notes_abreast)]
+            width, height = (side + 2 * MARGIN for side in beneath(size, *notes, choice)[1])
+            yield choice, min(SLIDE[0] / width, SLIDE[1] / height)
 
     def _styles(self) -> Sequence[Style]:
         """A fan suits a chain of steps with a few weights each."""
