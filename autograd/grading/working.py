@@ -6,6 +6,7 @@ from math import nan
 from random import Random
 from typing import Any, Literal, TypeAlias
 
+from autograd import ops
 from autograd.op import UNDEFINED
 from autograd.passes.flow import flow
 from autograd.value import Value
@@ -55,6 +56,9 @@ class Working:
                 for x in node.operands
             ]
             number = _apply(node, numbers) if node.op else self.recording.data[node]
+            if node.op is ops.dot:  # by hand, each product is written down first
+                weights, inputs, bias = ops.split_dot(numbers)
+                number = sum([self._keep(w * x) for w, x in zip(weights, inputs)], bias)
             self._write(("value", node), number)
 
     def _put_values_into_locals(self, reuse: bool) -> None:

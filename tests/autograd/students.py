@@ -149,7 +149,7 @@ if __name__ == "__main__":
         print("digits habit: right carried wrong accused; caught alone named another")
         for digits in (4, 3, 2):
             for habit in HABITS:
-                seen = survey(count, digits, habit, with_values, seed=1)
+                seen = survey(count, digits, habit, with_values, seed=2)
                 honest = [
                     seen[x] / seen["answers"] for x in ("right", "carried", "wrong", "accused")
                 ]

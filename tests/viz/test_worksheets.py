@@ -14,7 +14,7 @@ import pytest
 
 import nn
 import viz
-from autograd import Value, grade, log, sigmoid, tanh
+from autograd import Value, dot, grade, log, sigmoid, tanh
 from autograd.text import number
 from tests.viz.drawn import xor
 from tests.viz.needs import program
@@ -241,6 +241,12 @@ def test_working_to_the_stated_digits_is_marked_right(build, level, rounding):
     assert grade(build(), grads, values=values, level=level)
 
 
+def test_products_that_cancel_in_a_dot_get_more_digits():
+    """To four digits, 0.7777 × 0.9001 is 0.7000, and the whole sum is 0."""
+    z = dot([Value(0.7777), Value(0.7)], [Value(0.9001), Value(-1)])
+    assert "Keep 8 significant" in tables(viz.worksheet(z))[0]
+
+
 def test_digits_are_added_only_where_they_help():
     for loss in (sigmoid_neuron(), xor(), sigmoid(Value(40)), Value(1) * 0.1 * 3 - 0.3):
         assert "Keep 4 significant" in tables(viz.worksheet(loss))[0]
@@ -289,6 +295,6 @@ def test_a_notebook_gets_a_picture_that_markdown_it_allows_and_labels_as_text():
 def test_a_blank_has_room_for_its_answer_and_does_not_betray_it(build):
     blank, filled = (tables(viz.worksheet(build(), answers))[1:] for answers in (False, True))
     for rows, answers in zip(blank, filled, strict=True):
-        assert len({tuple(x for x in row if "___" in x) for row in rows}) == 1
+        assert len({row[-1] for row in rows}) == 1
         for room, answer in zip(chain(*rows), chain(*answers), strict=True):
             assert room == answer or room.count("_") >= 1.25 * len(answer)

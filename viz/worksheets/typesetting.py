@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from itertools import zip_longest
 from math import ceil
@@ -26,14 +26,13 @@ _PREAMBLE = r"""\documentclass{article}
 \newcolumntype{L}[1]{>{\raggedright\arraybackslash}p{#1}}
 % A heading that moves to the next page rather than part with its table.
 \newcommand{\stage}[1]{\par\penalty0
-  \ifdim\dimexpr\pagegoal-\pagetotal<45mm\newpage\fi\subsection*{#1}}
+  \ifdim\dimexpr\pagegoal-\pagetotal<60mm\newpage\fi\subsection*{#1}}
 % Letters that LaTeX's own fonts lack, as a picture.
 \newcommand{\lettering}[1]{\raisebox{-0.28\height}{\includegraphics{#1}}}
 \begin{document}
 \raggedright"""
 
 _LETTERS_PER_CM = 4  # in handwriting; print has 5 or 6
-_LONGEST_RULE = 40  # underscores: about 8 cm
 _TALLEST_ROW = 12  # lines; LaTeX breaks a page only between rows
 
 
@@ -67,13 +66,14 @@ def as_markdown(sheet: Sheet, picture: str) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&~^$#@]|:(?=\S)", r"\\\g<0>", _one_line(text))
 
-    def row(cells: Iterable[Cell]) -> str:
-        return f"| {' | '.join(_ruled(x) if isinstance(x, Blank) else escaped(x) for x in cells)} |"
+    def row(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |".replace("\xa0", "&nbsp;")  # or it would be trimmed
 
     blocks = [f"# {escaped(sheet.title)}", escaped(sheet.task), f"![The graph]({picture})"]
-    for heading, instruction, columns, rows in sheet.sections:
-        table = [row(columns), "|---" * len(columns) + "|", *map(row, rows)]
-        blocks += [f"## {heading}", escaped(instruction), "\n".join(table)]
+    for section in sheet.sections:
+        header, *rows = _ruled_table(section, escaped)
+        table = [row(header), "|---" * len(header) + "|", *map(row, rows)]
+        blocks += [f"## {section.heading}", escaped(section.instruction), "\n".join(table)]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -85,18 +85,28 @@ def as_html(sheet: Sheet, picture: str) -> str:
 
     blocks = [element("h1", sheet.title), element("p", sheet.task)]
     blocks.append(f'<img alt="The graph" style="max-width:100%;max-height:32em" src="{picture}">')
-    for heading, instruction, columns, rows in sheet.sections:
-        cells = [[_ruled(x) if isinstance(x, Blank) else _one_line(x) for x in row] for row in rows]
-        table = Table.of(list(columns), cells)._repr_html_()
-        blocks += [element("h2", heading), element("p", instruction), table]
+    for section in sheet.sections:
+        header, *rows = _ruled_table(section, _one_line)
+        blocks += [element("h2", section.heading), element("p", section.instruction)]
+        blocks.append(Table.of(header, rows)._repr_html_())
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
 
-def _ruled(blank: Blank) -> str:
-    """Lines to write on. An underscore is 2 mm wide, and a handwritten letter 2.5."""
-    length = ceil(1.25 * blank.letters)
-    lines = ceil(length / _LONGEST_RULE)
-    return " ".join(["_" * ceil(length / lines)] * lines)
+def _ruled_table(section: Section, escaped: Callable[[str], str]) -> list[list[str]]:
+    """The header and the rows, with lines to write on."""
+
+    def ruled(cell: Cell, width: int) -> str:
+        if isinstance(cell, str):
+            return escaped(cell)
+        length = ceil(1.25 * cell.letters)  # an underscore is 2 mm wide, a written letter 2.5
+        lines = ceil(length / (5 * width))
+        return " ".join(["_" * ceil(length / lines)] * lines)
+
+    header, widths = list(section.columns), list(section.columns.values())
+    if isinstance(section.rows[0][-1], Blank) and len(header) > 4:
+        # Or so many blanks would squeeze the question to a word a line.
+        header[1] = header[1].replace(" ", "\xa0").ljust(20, "\xa0")
+    return [header, *[list(map(ruled, row, widths)) for row in section.rows]]
 
 
 def as_latex(sheet: Sheet, figure: Figure, stem: str) -> tuple[str, dict[str, bytes]]:
@@ -114,14 +124,16 @@ def as_latex(sheet: Sheet, figure: Figure, stem: str) -> tuple[str, dict[str, by
         """The cell, cut up so that a long sum can run on to the next page."""
         line = width * _LETTERS_PER_CM
         if isinstance(cell, Blank):
-            return [""] * ceil(cell.letters / line)
+            lines = range(ceil(cell.letters / line), 0, -_TALLEST_ROW)
+            return [rf"\rule[-{7 * (min(n, _TALLEST_ROW) - 1)}mm]{{0pt}}{{0pt}}" for n in lines]
         return [*map(escaped, wrap(cell, line * _TALLEST_ROW, break_on_hyphens=False))]
 
     def row(cells: Iterable[Cell], widths: Iterable[int]) -> str:
         lines = zip_longest(*map(pieces, cells, widths), fillvalue="")
         return "\n".join(" & ".join(line) + r" \\" for line in lines) + r" \hline"
 
-    blocks = [_PREAMBLE, rf"\section*{{{escaped(sheet.title)}}}", escaped(sheet.task)]
+    blocks = [_PREAMBLE, rf"\section*{{{escaped(sheet.title)}}}"]
+    blocks.append(escaped(sheet.task).replace(" = ", "~=~"))
     blocks.append(rf"\medskip\centerline{{\includegraphics{{{stem}-graph.pdf}}}}")
     for heading, instruction, columns, rows in sheet.sections:
         widths = columns.values()
@@ -138,7 +150,7 @@ def _fitted(figure: Figure) -> bytes:
     """The picture, made to fit the page here: TeX cannot scale one that is metres long."""
     fitted = copy(figure)
     fitted.graph = figure.graph.copy()
-    fitted.graph.graph_attr.update(size="10.4,5.4", margin="0", wrap="850")  # inches, and points
+    fitted.graph.graph_attr.update(size="10.4,5.4", margin="0")  # inches
     return fitted.render("pdf")
 
 

@@ -11,14 +11,15 @@ from autograd.text import digits_for, number
 from autograd.value import Value
 from autograd.walking.recording import Recording
 from viz.figures.figure import Figure
-from viz.folding.picture import Picture
 from viz.graphs.drawing import figure_of
 from viz.graphs.levels import picture_of
 from viz.working import shorten_names, unsolved
 from viz.worksheets.digits import TYPED, as_printed
-from viz.worksheets.typesetting import Blank, Section, Sheet, as_html, as_latex, as_markdown
+from viz.worksheets.typesetting import Blank, Cell, Section, Sheet, as_html, as_latex, as_markdown
 
 MOST_STEPS = 500
+_DRAWN_STEPS = 30  # up to so many, the picture has a box for each row; more may be folded
+_LINE = 32  # letters that fill a line of handwriting
 
 _Row = tuple[str | float, ...]
 
@@ -54,8 +55,9 @@ def worksheet(
             f"{10 * MOST_STEPS:,}. Use a smaller network, or one row of data"
         )
     recording = as_printed(recording, tolerance)
-    picture = picture_of(recording.at("op"))
-    figure = figure_of(picture) if answers else _without_answers(picture)
+    picture = picture_of(recording, level if steps <= _DRAWN_STEPS else None)
+    given = {node for node in recording.nodes if node.op is None}
+    figure = figure_of(picture) if answers else figure_of(picture, grads=False, known=given)
     shorten_names(recording)
     return Worksheet(_sheet(recording, answers, title, tolerance), figure)
 
@@ -97,12 +99,6 @@ class Worksheet:
         return "<Worksheet: see it with .save('sheet.md') or .save('sheet.tex')>"
 
 
-def _without_answers(picture: Picture) -> Figure:
-    """The forward picture, with no computed value in it."""
-    given = {node for node in picture.recording.nodes if node.op is None}
-    return figure_of(picture, grads=False, known=given)
-
-
 def _sheet(recording: Recording, answers: bool, title: str, tolerance: float) -> Sheet:
     digits, name, partial = recording.digits, recording.name, recording.partial
     exact = max(digits, TYPED)
@@ -118,10 +114,13 @@ def _sheet(recording: Recording, answers: bool, title: str, tolerance: float) ->
         cells = [[x if isinstance(x, str) else number(x, digits) for x in row] for row in rows]
         if answers:
             return Section(heading, instruction, columns, cells)
-        # The blanks of a column are alike, so that their size gives no answer away.
-        longest = [max(map(len, column)) for column in zip(*cells)][shown:]
-        blanks = [Blank(max(letters, digits + 5)) for letters in longest]
-        return Section(heading, instruction, columns, [[*row[:shown], *blanks] for row in cells])
+        # The short blanks of a column are alike, so that their size gives no answer away.
+        least = [min(max(digits + 4, *map(len, column)), _LINE) for column in zip(*cells)]
+        blanked: list[list[Cell]] = [
+            [x if i < shown else Blank(max(len(x), least[i])) for i, x in enumerate(row)]
+            for row in cells
+        ]
+        return Section(heading, instruction, columns, blanked)
 
     leaves = [node for node in recording.nodes if node.op is None]
     forward: list[_Row] = [
