@@ -271,6 +271,20 @@ def test_a_right_answer_ends_the_blame():
     assert "your earlier" in hint(b * 5, {b: 9, a: 15.29, x: 31.1})
 
 
+def test_a_wrong_answer_behind_a_flat_region_is_not_blamed():
+    x = Value(1, "x")
+    live = (x * 3).named("live")
+    dead = relu(-x).named("dead")
+    answers = {dead: 9, live: 9, x: 27}
+    assert "the wrong ∂L/∂live" in hint((dead + live).named("L"), answers)
+
+
+def test_a_slip_is_named_once_unless_another_gives_the_same_number():
+    assert "also" not in hint(neuron(), {"z": "-0.2219"}) + hint(neuron(), {"w": "0.002686"})
+    both = hint(named_neuron(), {"h": 0.4, "w": 0.256})
+    assert "2 too many. You also get 0.256 if the local derivative is left out" in both
+
+
 def named_neuron():
     """∂L/∂h = 0.4 and ∂h/∂w = 0.5 × (1 − 0.6²) = 0.32, as near as makes no difference."""
     h = tanh(Value(0.8, "w") * Value(0.5, "x") + Value(0.2931, "b")).named("h")

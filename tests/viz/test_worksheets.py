@@ -244,7 +244,13 @@ def test_working_to_the_stated_digits_is_marked_right(build, level, rounding):
 def test_products_that_cancel_in_a_dot_get_more_digits():
     """To four digits, 0.7777 × 0.9001 is 0.7000, and the whole sum is 0."""
     z = dot([Value(0.7777), Value(0.7)], [Value(0.9001), Value(-1)])
-    assert "Keep 8 significant" in tables(viz.worksheet(z))[0]
+    assert "Keep 7 significant" in tables(viz.worksheet(z))[0]
+
+
+def test_a_student_who_truncates_is_allowed_for():
+    """The product is 0.59999999, which rounds well but is cut to 0.5999."""
+    loss = Value(0.59999999) * 1 - 0.598
+    assert "Keep 5 significant" in tables(viz.worksheet(loss))[0]
 
 
 def test_digits_are_added_only_where_they_help():
