@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-LESSONS := regression neuron gates matrix_form two_two_two iris digits vanishing
+LESSONS := regression neuron gates matrix_form two_two_two iris digits vanishing forward_mode
 
 .PHONY: demo lessons gallery test lint benchmarks
 

@@ -6,6 +6,6 @@ import subprocess
 import sys
 
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
-for name in sys.argv[1:] or ("engine", "training", "functions"):
+for name in sys.argv[1:] or ("engine", "gpt", "training", "models", "sums", "cliffs", "functions"):
     sys.stdout.flush()
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

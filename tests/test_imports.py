@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
 
@@ -30,12 +31,37 @@ def test_imports_point_one_way(package, above):
     assert "autograd" in imported and not imported & {*above, "demos", "tests"}
 
 
+def import_graph():
+    """Each module with those that it imports: at the top, inside functions or only for typing."""
+    files = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for package in ("autograd", "nn", "viz")
+        for path in (ROOT / package).rglob("*.py")
+    }
+    graph = {module: set() for module in files}
+    for module, path in files.items():
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                graph[module] |= files.keys() & {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{module} has a relative import"
+                whole = {f"{node.module}.{alias.name}" for alias in node.names}
+                graph[module] |= files.keys() & {n if n in files else node.module for n in whole}
+    return graph
+
+
+def test_no_import_cycle():
+    graph = import_graph()
+    assert "autograd.ops" in graph["autograd.value"] and "autograd" in graph["nn.losses"]
+    TopologicalSorter(graph).prepare()  # it raises CycleError, naming the modules
+
+
 @pytest.mark.parametrize(
     ("statement", "unwanted"),
     [
-        ("import autograd", {*DRAWING, "numpy", "nn", "viz"}),
-        ("from autograd import explain, grade, gradcheck", {*DRAWING, "numpy"}),
-        ("import nn", {*DRAWING, "pandas", "viz"}),
+        ("import autograd", {*DRAWING, "numpy", "sympy", "nn", "viz"}),
+        ("from autograd import explain, formula, grade, gradcheck", {*DRAWING, "numpy", "sympy"}),
+        ("import nn", {*DRAWING, "pandas", "scipy", "viz"}),
     ],
 )
 def test_what_an_import_loads(statement, unwanted):

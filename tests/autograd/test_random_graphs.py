@@ -1,5 +1,7 @@
 """Random graphs with shared nodes, against the same program run in mpmath."""
 
+from itertools import combinations
+
 import mpmath as mp
 import pytest
 from hypothesis import assume, given, settings
@@ -10,7 +12,9 @@ from autograd.ops import TABLE
 from tests.autograd.samples import SAMPLES
 
 ARITIES = {
-    name: len(samples.smooth[-1]) for name, samples in SAMPLES.items() if not samples.stops_gradient
+    name: len(samples.smooth[-1])
+    for name, samples in SAMPLES.items()
+    if not samples.stops_gradient and name not in ("where", "take")  # those need whole numbers
 }
 LINES = st.lists(
     st.tuples(
@@ -40,7 +44,7 @@ def build(point, lines, keep):
 def is_tame(node):
     """Away from kinks, edges and the magnitudes at which floats lose the digits compared."""
     *operands, result = node.numbers
-    if node.op.name in ("maximum", "minimum") and abs(operands[0] - operands[1]) < 1e-3:
+    if node.op.flat and any(abs(a - b) < 1e-3 for a, b in combinations(operands, 2)):
         return False
     return 0.01 < abs(result) < 20 and not (node.op.name == "pow" and operands[0] < 0)
 

@@ -1,4 +1,4 @@
-"""Seeded random graphs through backward, Walk, grad and compile, against mpmath.
+"""Seeded random graphs through backward, grad, compile and three kinds of Walk, against mpmath.
 
 `python -m tests.stress.graphs 100000` is the full run; the tests take a slice.
 """
@@ -6,12 +6,13 @@
 import random
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 
 import mpmath as mp
+import numpy as np
 
 import autograd as ag
 from autograd import DomainError, Value, Walk
-from autograd.compiler.compiled import Compiled
 from autograd.compiler.program import Program
 from autograd.compiler.trace import trace
 
@@ -31,12 +32,21 @@ def _sigmoid(x):
     return 1 / (1 + mp.exp(-x))
 
 
-def _tie(a, b):
-    return (1 + mp.sign(a - b)) / 2
+def _winners(pick):
+    return lambda *xs: [mp.mpf(x == pick(xs)) / xs.count(pick(xs)) for x in xs]
+
+
+def _clipped(x):
+    return max(min(x, mp.mpf(1e4)), mp.mpf(-1e4))
 
 
 def _cdf(x):
-    return mp.ncdf(max(min(x, 1e4), -1e4))
+    return mp.ncdf(_clipped(x))
+
+
+def _nothing(*xs):
+    """0, from each of these, so that an operand which was not chosen is still in the graph."""
+    return 0 * ag.total([ag.step(x) for x in xs])
 
 
 def _shares(*xs):
@@ -60,6 +70,17 @@ OPS = {
     "abs": (1, abs, abs, lambda a: (mp.sign(a),)),
     "exp": (1, ag.exp, mp.exp, lambda a: (mp.exp(a),)),
     "log": (1, ag.log, mp.log, lambda a: (1 / a,)),
+    "log2": (1, ag.log2, lambda a: mp.log(a, 2), lambda a: (1 / (a * mp.ln2),)),
+    "log10": (1, ag.log10, mp.log10, lambda a: (1 / (a * mp.ln10),)),
+    "log1p": (1, ag.log1p, mp.log1p, lambda a: (1 / (1 + a),)),
+    "sinh": (1, ag.sinh, mp.sinh, lambda a: (mp.cosh(a),)),
+    "cosh": (1, ag.cosh, mp.cosh, lambda a: (mp.sinh(a),)),
+    "erf": (
+        1,
+        ag.erf,
+        lambda a: mp.erf(_clipped(a)),
+        lambda a: (2 / mp.sqrt(mp.pi) * mp.exp(-(_clipped(a) ** 2)),),
+    ),
     "sqrt": (1, ag.sqrt, mp.sqrt, lambda a: (0.5 / mp.sqrt(a),)),
     "sin": (1, ag.sin, mp.sin, lambda a: (mp.cos(a),)),
     "cos": (1, ag.cos, mp.cos, lambda a: (-mp.sin(a),)),
@@ -73,8 +94,22 @@ OPS = {
     "leaky": (1, ag.leaky_relu, lambda a: max(a, a * 0.01), lambda a: (1 if a > 0 else 0.01,)),
     "step": (1, ag.step, _step, lambda a: (0,)),
     "detach": (1, ag.detach, lambda a: a, lambda a: (0,)),
-    "maximum": (2, ag.maximum, max, lambda a, b: (_tie(a, b), _tie(b, a))),
-    "minimum": (2, ag.minimum, min, lambda a, b: (_tie(b, a), _tie(a, b))),
+    "maximum": (2, ag.maximum, max, _winners(max)),
+    "minimum": (2, ag.minimum, min, _winners(min)),
+    "maximum of 4": (4, ag.maximum, max, _winners(max)),
+    "minimum of 3": (3, ag.minimum, min, _winners(min)),
+    "where": (
+        3,
+        lambda c, a, b: ag.where(c > 0, a, b) + _nothing(c),
+        lambda c, a, b: a if c > 0 else b,
+        lambda c, a, b: (0, int(c > 0), int(c <= 0)),
+    ),
+    "take": (
+        3,
+        lambda c, a, b: ag.take([a, b], ag.step(c)) + _nothing(c, a, b),
+        lambda c, a, b: b if c > 0 else a,
+        lambda c, a, b: (0, int(c <= 0), int(c > 0)),
+    ),
     "total": (3, lambda *xs: ag.total(xs), lambda *xs: sum(xs), lambda *xs: (1, 1, 1)),
     "mean": (2, lambda *xs: ag.mean(xs), lambda a, b: (a + b) / 2, lambda *xs: (0.5, 0.5)),
     "dot": (
@@ -151,7 +186,7 @@ def reference(inputs, steps, rng=None):
     values, slopes = dict(enumerate(map(mp.mpf, inputs))), {}
     for node, (name, operands) in steps.items():
         xs = [values[x] if type(x) is int else mp.mpf(x) for x in operands]
-        if name in ("exp", "pow") and abs(xs[-1]) > 1e20:
+        if name in ("exp", "pow", "sinh", "cosh") and abs(xs[-1]) > 1e20:
             raise OverflowError
         largest = max(map(abs, xs))
         if name == "dot":
@@ -162,7 +197,7 @@ def reference(inputs, steps, rng=None):
         values[node] = blur(OPS[name][2](*xs), (largest + (name == "logsumexp")) * sums)
         if not isinstance(values[node], mp.mpf):
             raise ArithmeticError
-        # These slopes are 1 − y or the like, so they are good to an absolute rounding error.
+        # Compiled, these slopes may be 1 − y or the like: good to an absolute rounding error.
         floor = name in ("tanh", "sigmoid", "softmax", "gelu")
         if name in ("softmax", "logsumexp"):
             values[node] = blur(values[node], min(largest, 1000) * values[node] * (not sums))
@@ -184,11 +219,26 @@ def _backward(result, xs):
     return [x.grad for x in xs]
 
 
-def _walk(result, xs):
-    walk, used = Walk(result), result.graph()
+def _walk(result, xs, **options):
+    walk, used = Walk(result, **options), result.graph()
     while walk.step():
         pass
     return [walk.grad(x) if x in used else 0.0 for x in xs]
+
+
+def _named(result, xs):
+    for node in result.graph()[::3]:
+        node.label = node.label or "kept"
+    return _walk(result, xs, level="named")
+
+
+def _forward(result, xs):
+    def slope(x):
+        walk = Walk(result, forward_from=x)
+        walk.to(result)
+        return walk.grad(result)
+
+    return [slope(x) if x in result.graph() else 0.0 for x in xs]
 
 
 def _grad(result, xs):
@@ -196,7 +246,7 @@ def _grad(result, xs):
 
 
 def outcomes(inputs, steps):
-    """From each of the four ways: the value and the gradient, or the DomainError's message."""
+    """From each way: the value and the gradient, or the DomainError's message."""
 
     def eager(way):
         xs = [Value(x, f"x{i}") for i, x in enumerate(inputs, 1)]
@@ -204,22 +254,23 @@ def outcomes(inputs, steps):
         return [result.data, *way(result, xs)]
 
     def compiled(_):
-        # `compile` without its scan for random generators, which would take most of the time.
-        traced = trace(lambda xs: [build(steps, xs)], {"x": len(inputs)})
-        value, gradient = Compiled(Program(traced, wrt="x"), len(inputs), None)(inputs)
-        return [value, *gradient]
+        # `compile` without its watch on the function's state, which would take most of the time.
+        program = Program(trace(lambda xs: [build(steps, xs)], {"x": len(inputs)}), wrt="x")
+        value, gradient = program.run([np.array([inputs])], program.numbers(), name_rows=False)
+        return [value.item(), *gradient[0]]
 
     found = []
-    for run, way in ((eager, _backward), (eager, _walk), (eager, _grad), (compiled, None)):
+    ways = [(eager, _backward), (eager, _walk), (eager, _grad), (compiled, None)]
+    for run, way in (*ways, (eager, _named), (eager, _forward)):
         try:
             found.append(run(way))
         except DomainError as error:
-            found.append(str(error))
+            found.append(str(error).replace("kept = ", ""))
     return found
 
 
 def check(seed):
-    """How the graph came out. An AssertionError if the four ways or the reference disagree."""
+    """How the graph came out. An AssertionError if the ways or the reference disagree."""
     inputs, steps = random_graph(seed)
     found = outcomes(inputs, steps)
     context = (seed, inputs, steps, found)
@@ -246,13 +297,17 @@ def check(seed):
     return "match mpmath to 1e-9" if tight else "match mpmath as far as conditioning allows"
 
 
+def verdict(seed):
+    try:
+        return check(seed)
+    except AssertionError as disagreement:
+        print(disagreement)
+        return "DISAGREE"
+
+
 if __name__ == "__main__":
     tally = Counter()
-    for seed in range(int(sys.argv[1])):
-        try:
-            tally[check(seed)] += 1
-        except AssertionError as disagreement:
-            tally["DISAGREE"] += 1
-            print(disagreement)
+    with ProcessPoolExecutor() as pool:
+        tally.update(pool.map(verdict, range(int(sys.argv[1])), chunksize=500))
     print(*(f"{count:>7} {kind}" for kind, count in tally.most_common()), sep="\n")
     sys.exit(bool(tally["DISAGREE"]))
