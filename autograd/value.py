@@ -57,8 +57,8 @@ def recorder(op: Op) -> Callable[..., Value]:
             else:
                 a = tuple([x._data if isinstance(x, Value) else constant(x) for x in left])
                 b = None
-        except NotANumberError:
-            return NotImplemented  # an array, say, knows what to do
+        except NotANumberError:  # an array, say, knows what to do
+            return op(left) if arity == 1 else NotImplemented
         try:
             y = compute(a) if b is None else compute(a, b)
         except UNDEFINED:

@@ -64,6 +64,10 @@ def test_a_swallowed_refusal_still_spoils_the_trace(subject):
         ag.compile(guarded, 1)
 
 
+def test_a_method_may_be_called_through_the_class():
+    assert ag.compile(lambda x: ag.total(map(Value.relu, x)), 2)([-1, 3])[0] == 3
+
+
 def test_a_comparison_of_a_weight_is_made_at_each_call():
     w = Value(1.0)
     fast = ag.compile(lambda x: where((w > 0) & (x[0] != 5), x[0], -x[0]), 1)
