@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 FONT = "Arial,Helvetica,sans-serif"
-TEXT, NUMBER, TITLE = 12, 13, 14  # sizes in points; nothing but a subscript is under TEXT
+TEXT, TITLE = 12, 13  # sizes in points; nothing but a subscript is under TEXT
 
 PAPER = "#ffffff"  # a picture brings its own background, so it reads on a dark page too
 INK = "#1b2330"

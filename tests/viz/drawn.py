@@ -62,32 +62,77 @@ def random_graph(seed):
 
 
 class Shape(NamedTuple):
-    """A node, or an edge's label. `frame` is left, top, right, bottom; `lines` are an edge's."""
+    """A node, an edge or a note. `frame` is the left, top, right and bottom of its box or its
+    label, and `lines` are the pieces of an edge."""
 
     classes: list[str]
     texts: list[str]
     frame: np.ndarray | None
     lines: list[np.ndarray]
+    title: str
 
     @property
     def number(self):
-        return float(self.texts[0].replace("−", "-"))
+        return read(self.texts[0])
+
+    @property
+    def name(self):
+        return self.texts[0].partition(" = ")[0]
+
+
+def read(text):
+    """The number that ends a line."""
+    return float(text.split()[-1].strip("()").replace("−", "-"))
 
 
 def shapes(figure, kind):
     found = []
     for group in ElementTree.fromstring(figure.svg).iter(f"{SVG}g"):
-        if (classes := group.get("class", "").split())[:1] == [kind]:
-            paths = group.findall(f"{SVG}path")
-            filled = [_points(path) for path in paths if path.get("fill") != "none"]
-            frame = np.concatenate([filled[0].min(0), filled[0].max(0)]) if filled else None
-            lines = [_along(_points(path)) for path in paths[:2]] if kind == "edge" else []
-            found.append(Shape(classes, [t.text for t in group.iter(f"{SVG}text")], frame, lines))
+        if kind in (classes := group.get("class", "").split())[:2]:
+            paths = [_points(path) for path in group.findall(f"{SVG}path")]
+            frame = np.concatenate([paths[0].min(0), paths[0].max(0)]) if paths else None
+            if kind == "edge":
+                frame = None
+                if (plate := group.find(f"{SVG}rect")) is not None:
+                    x, y, w, h = (float(plate.get(key)) for key in ("x", "y", "width", "height"))
+                    frame = np.array([x, y, x + w, y + h])
+            texts = ["".join(text.itertext()) for text in group.iter(f"{SVG}text")]
+            lines = [_along(path) for path in paths] if kind == "edge" else []
+            found.append(Shape(classes, texts, frame, lines, group.find(f"{SVG}title").text))
     return found
 
 
 def nodes_by_name(figure):
-    return {node.texts[0]: node for node in shapes(figure, "node")}
+    return {node.name: node for node in shapes(figure, "node")}
+
+
+def edges_by_ends(figure):
+    """The edges between each two names."""
+    names, edges = {node.title: node.name for node in shapes(figure, "node")}, {}
+    for edge in shapes(figure, "edge"):
+        edges.setdefault(tuple(names[end] for end in edge.title.split("->")), []).append(edge)
+    return edges
+
+
+def size(figure):
+    return tuple(map(float, figure.svg.split('viewBox="')[1].split('"')[0].split()[2:]))
+
+
+def assert_nothing_overlaps(figure):
+    """No box or label touches another, and no line enters any but its own label."""
+    nodes, edges = shapes(figure, "node"), shapes(figure, "edge")
+    framed = [shape for shape in nodes + edges if shape.frame is not None]
+    frames = np.array([shape.frame for shape in framed])
+    low, high = frames[:, None, :2] + 0.2, frames[:, None, 2:] - 0.2
+    touching = ((low < high.swapaxes(0, 1)) & (high > low.swapaxes(0, 1))).all(axis=2)
+    assert touching.sum() == len(frames)
+    boxes = {node.title: node.frame for node in nodes}
+    for edge in edges:
+        points = np.concatenate(edge.lines)
+        entered = ((points > low + 1) & (points < high - 1)).all(axis=2).any(axis=1)
+        assert all(shape is edge for shape, inside in zip(framed, entered) if inside)
+        for point, end, reach in zip(points[[0, -1]], edge.title.split("->"), (1, 9)):
+            assert (point > boxes[end][:2] - reach).all() and (point < boxes[end][2:] + reach).all()
 
 
 def _points(path):

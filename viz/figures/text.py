@@ -27,7 +27,7 @@ _WIDTHS = [
 _LEADING, _ASCENT = 1.25, 0.97  # of a line, in ems
 _SCRIPT, _SCRIPT_ROOM = 0.8, 0.35  # a subscript's size, and what it adds to the leading
 _DROP = {"": 0.0, "sub": 0.25, "sup": -0.35}
-_APART = 14  # between lines that stand side by side
+_APART = 1.1  # between lines that stand side by side
 
 _ONE_SCRIPT = r"([_^])(?:\{([^{}]+)\}|(\([^()]+\)|[0-9]+|[^\W_]{1,2}))"
 _SCRIPTED = re.compile(rf"([^_^{{}}]+)((?:{_ONE_SCRIPT}){{1,2}})")
@@ -94,7 +94,7 @@ def size_of(lines: Sequence[Line[str]], abreast: bool = False, gap: float = 0) -
         return 0.0, 0.0
     widths, heights = zip(*map(_size_of_line, lines))
     if abreast:
-        return sum(widths) + _APART * (len(lines) - 1), max(heights)
+        return sum(widths) + _APART * lines[0].size * (len(lines) - 1), max(heights)
     return max(widths), sum(heights) + gap * (len(lines) - 1)
 
 
@@ -109,10 +109,20 @@ class Label:
     fill: str = "none"
     widths: Sequence[float] = ()  # kept for each of the lines abreast, whatever they say
 
+    @property
+    def _apart(self) -> float:
+        return _APART * self.lines[0].size
+
     def scaled(self, factor: float) -> "Label":
         lines = [Line(line.spans, line.size * factor) for line in self.lines]
         room = self.room and (self.room[0] * factor, self.room[1] * factor)
-        return replace(self, lines=lines, room=room, widths=[x * factor for x in self.widths])
+        return replace(
+            self,
+            lines=lines,
+            gap=self.gap * factor,
+            room=room,
+            widths=[x * factor for x in self.widths],
+        )
 
     def for_graphviz(self) -> str:
         """An HTML-like label. Graphviz places each span apart, for this machine's fonts."""
@@ -123,7 +133,7 @@ class Label:
             f"{''.join(_font(span, line.size) for span in line.spans)}</td>"
             for line, width in zip(self.lines, widths)
         ]
-        rows = (f'<td width="{_APART}"></td>' if self.abreast else "</tr><tr>").join(cells)
+        rows = (f'<td width="{self._apart:.0f}"></td>' if self.abreast else "</tr><tr>").join(cells)
         table = f'<table border="0" cellspacing="{self.gap:.0f}" cellpadding="0">'
         return f"<{table}<tr>{rows}</tr></table>>"
 
@@ -131,7 +141,7 @@ class Label:
         """One centred `<text>` a line, on a plate if the label has a room of its own."""
         height = size_of(self.lines, self.abreast, self.gap)[1]
         widths = self.widths or [_size_of_line(line)[0] for line in self.lines]
-        width = sum(widths) + _APART * (len(widths) - 1)
+        width = sum(widths) + self._apart * (len(widths) - 1)
         left, top, elements = x - width / 2, y - height / 2, []
         if self.room:
             wide, high = self.room
@@ -148,7 +158,7 @@ class Label:
                 f'y="{baseline:.1f}" font-family="{font}" font-size="{line.size:.4g}"'
                 f"{_content(line)}</text>"
             )
-            left, top = left + wide + _APART, top + high + self.gap
+            left, top = left + wide + self._apart, top + high + self.gap
         return "\n".join(elements)
 
 

@@ -80,6 +80,7 @@ class Picture:
     links: list[Link]
     level: str = "op"
     notes: list[str] = field(default_factory=list)  # what was folded or left out
+    listed: list[Value] = field(default_factory=list)  # folded weights, with gradients beneath
 
     @cached_property
     def box_of(self) -> dict[Value, Box]:

@@ -26,7 +26,7 @@ from viz.graphs.quantities import (
     StoredIn,
     ValueOf,
 )
-from viz.theme import INK, MUTED, NUMBER, TEXT, TITLE
+from viz.theme import INK, MUTED, TEXT, TITLE
 
 Grads: TypeAlias = bool | Literal["stored"]
 Part: TypeAlias = Span[str | Quantity]
@@ -39,13 +39,14 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def labels_of(picture: Picture, grads: Grads = True) -> dict[str, list[Template]]:
-    """The lines of each box and link by its id, and of the shared weights' sums as s0, s1, …"""
+    """The lines of each box and link by its id, and of the weights' sums beneath as s0, s1, …"""
     writer = _Writer(picture, grads)
     labels = {box.id: list(writer.box(box)) for box in picture.boxes}
     labels |= {link.id: writer.link(link) for link in picture.links}
-    if grads is True and not picture.recording.forward:
-        for count, (weight, links) in enumerate(picture.shared.items()):
-            labels[f"s{count}"] = [writer.sum(weight, links)]
+    if grads and not picture.recording.forward:
+        sums = [writer.sum(*uses) for uses in picture.shared.items() if grads is True]
+        sums += [writer.sum(weight, ()) for weight in picture.listed]
+        labels |= {f"s{count}": [line] for count, line in enumerate(sums)}
     return labels
 
 
@@ -94,7 +95,11 @@ class _Writer:
             count: Part = Span(IdleUnits(outputs, low, high), INK)
             yield Line([count, Span(f" of {len(outputs):,} {idle}", INK)], TEXT)
         named = [x for x in box.outputs if not self.recording.is_anonymous(x)]
-        if len(box.outputs) <= _MOST_OUTPUTS and box.kind != "result" and box not in self.softmaxes:
+        if (
+            len(box.outputs) <= _MOST_OUTPUTS
+            and box.kind not in ("result", "parameter")
+            and box not in self.softmaxes
+        ):
             yield from (self.value(x, TEXT) for x in (named if box.outputs[1:] else box.outputs))
 
     def formula(self, text: str, inputs: Iterable[Value], width: float) -> list[Template]:
@@ -140,22 +145,26 @@ class _Writer:
             beneath = [Span(f"sum of {len(link.edges):,}", MUTED)]
         elif self.grads == "stored":  # the true gradient would give the answer away
             return [Line(beneath, TEXT)]
-        gradient: Template = Line([Span(CarriedBy(link), CarriedBy(link), bold=True)], NUMBER)
+        gradient: Template = Line([Span(CarriedBy(link), CarriedBy(link), bold=True)], TITLE)
         return [] if self.grads == "stored" else [gradient, Line(beneath, TEXT)]
 
     def sum(self, weight: Value, links: Sequence[Link]) -> Template:
-        """`∂L/∂w = 0.1 + (−0.3) = −0.2`"""
-        terms: list[Part] = [Span(f"the sum of {len(links):,} shares", INK)]
-        if len(links) <= _MOST_TERMS:
-            shares = [CarriedBy(link, bracketed=link is not links[0]) for link in links]
-            terms = [Span(shares[0], shares[0])]
-            for share in shares[1:]:
-                terms += [Span(" + ", INK), Span(share, share)]
-        total = GradientOf((weight,))
-        start = [Span("∂", INK), *self.name(self.recording.root), Span("/∂", INK)]
-        equals = Span(" = ", INK)
-        spans = [*start, *self.name(weight), equals, *terms, equals, Span(total, total, bold=True)]
-        return _line(spans, NUMBER)
+        """`∂L/∂w = 0.1 + (−0.3) = −0.2`, or with no links, the total alone."""
+        spans = [
+            Span("∂", INK),
+            *self.name(self.recording.root),
+            Span("/∂", INK),
+            *self.name(weight),
+        ]
+        if len(links) > _MOST_TERMS:
+            spans.append(Span(f" = the sum of {len(links):,} shares", INK))
+        else:
+            for i, link in enumerate(links):
+                share = CarriedBy(link, bracketed=i > 0)
+                spans += [Span(" + " if i else " = ", INK), Span(share, share)]
+        total = (StoredIn if self.grads == "stored" else GradientOf)((weight,))
+        spans += [Span(" = ", INK), Span(total, total, bold=True)]
+        return _line(spans, TITLE if links else TEXT)
 
 
 def gradient_of(box: Box, grads: Grads) -> Quantity:
@@ -191,7 +200,7 @@ def _line(spans: Iterable[Part], size: float) -> Template:
 def _broken(formula: str, width: float) -> list[str]:
     """Up to three lines of about this width, broken outside brackets where that costs little."""
     breaks = [found.start() for found in re.finditer(r" [+−×] |(?<=,) ", formula)]
-    reach = list(accumulate(map(ems, formula), initial=0.0))
+    reach = list(accumulate([ems(c) * (c not in "_{}") for c in formula], initial=0.0))
     depth = list(accumulate([(c == "(") - (c == ")") for c in formula]))
 
     def cost(chosen: tuple[int, ...]) -> tuple[float, float]:

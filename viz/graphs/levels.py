@@ -24,8 +24,8 @@ Fold: TypeAlias = Callable[[], Picture | None]
 LEVELS = ("op", "named", "neuron", "layer")
 MOST_LINKS, MOST_COLUMNS, MOST_PASSES = 2500, 500, 10_000  # in any picture
 MOST_OPERATIONS, MOST_OPERANDS = 75_000, 600_000  # in a graph that is to be folded
-_ON_A_SLIDE = 120  # links; no more can fit, so no more are worth laying out
-_MOST_WEIGHTS = 200  # that level="neuron" shows
+_ON_A_SLIDE, _IN_A_COLUMN = 120, 32  # links; no more can fit, so no more are worth laying out
+_MOST_WEIGHTS, _MOST_LISTED = 200, 80  # above the boxes of level="neuron", and beneath a picture
 _IN_A_FORMULA, _IN_A_PIECE = 12, 6  # operations
 
 
@@ -99,7 +99,7 @@ class _Folder:
         self.most_links, scales = _ON_A_SLIDE, {}
         sizes = cache(lambda picture: Sizes(picture, self.has_gradient, outlines=False))
         for fold, page_widths in choices:
-            if picture := fold():
+            if (picture := fold()) and _most_abreast(picture) <= _IN_A_COLUMN:
                 scales[picture] = sizes(picture).best_style(page_widths)[1]
                 if scales[picture] >= 1:
                     return picture
@@ -150,6 +150,7 @@ class _Folder:
         picture = self.with_boxes("neuron", self.cut(boxes, inside), hidden - {self.start})
         if picture and hidden:
             picture.notes.append("Each neuron's weights are folded into its box.")
+            picture.listed = self.few_of(hidden)
         return picture
 
     def layers(self, fold_middle: bool = False) -> Picture | None:
@@ -158,7 +159,16 @@ class _Folder:
         picture = self.picture("layer", self.given.at("op"), fold_middle=fold_middle)
         if picture:
             picture.notes.append("Each layer is folded into one box.")
+            weights = {weight for neuron in self.network.neurons for weight in neuron.weights}
+            weights.update(node for node in self.wanted if node.role == "parameter")
+            folded = (node for box in picture.boxes if box.summary for node in box.members)
+            picture.listed = self.few_of(weights.intersection(folded))
         return picture
+
+    def few_of(self, weights: set[Value]) -> list[Value]:
+        """These folded weights, oldest first, if there is room to list their gradients."""
+        weights = weights & self.wanted - {self.start}
+        return sorted(weights, key=lambda x: x.serial) if len(weights) <= _MOST_LISTED else []
 
     def with_names(self) -> Iterator[Value]:
         return (node for node in self.inner if not self.given.is_anonymous(node))
@@ -232,7 +242,14 @@ class _Folder:
         if level == "op":  # a small expression has a box for everything
             return weights if compact or any(len(users[x]) > 1 for x in weights) else set()
         weights.update(weight for neuron in self.network.neurons for weight in neuron.weights)
-        weights.update(x for x, used_by in users.items() if len(used_by) == 1 and used_by <= midway)
+        # x2 joins a chain part of the way along it, and x1 had better look like x2.
+        stems = {x: recording.name(x).rstrip("0123456789{}") for x in users if len(users[x]) == 1}
+        joining = {stem for x, stem in stems.items() if users[x] <= midway}
+        weights.update(
+            x
+            for x, stem in stems.items()
+            if users[x] <= midway or (stem in joining and not recording.is_anonymous(x))
+        )
         return weights.difference(self.groups.listed)
 
     def is_drawable(self, picture: Picture) -> bool:
@@ -248,6 +265,12 @@ class _Folder:
             ) from None
         passes = sum(column[link.source] - column[link.target] - 1 for link in picture.links)
         return max(column.values()) < MOST_COLUMNS and passes <= MOST_PASSES
+
+
+def _most_abreast(picture: Picture) -> int:
+    """The most links that enter one column, if each box stands as late as it can."""
+    column = columns_of(picture.boxes, [(x.source, x.target) for x in picture.links])
+    return max(Counter(column[link.target] for link in picture.links).values(), default=0)
 
 
 def _too_big(nodes: int, level: str | None, can_fold: bool) -> str:

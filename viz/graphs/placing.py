@@ -102,19 +102,8 @@ class Placing:
         """The plan with the graph's own sizes, and whatever the user added."""
         known_nodes = {node.id: node for node in self._plan.nodes}
         known_edges = {edge.id: edge for edge in self._plan.edges if edge.id in edges}
+        degree = Counter(str(end) for edge in edges.values() for end in edge)
         plan = Plan([], [])
-        for key in [*known_edges, *[key for key in edges if key not in known_edges]]:
-            (source, target), attributes = map(str, edges[key]), edges[key].attr
-            size = _guessed(attributes, attributes["label"] or "")
-            edge = Edge(key, source, target, size, size)
-            if key in known_edges and self._lettering.find(attributes["label"]):
-                edge, scale = replace(known_edges[key]), scale_of(attributes["fontsize"])
-                edge.stacked, edge.abreast = (_scaled(edge.label(x), scale) for x in (False, True))
-                edge.halves = edge.halves and _scaled(edge.halves, scale)
-            edge.stacked, edge.abreast = (_turned(edge.label(x), upright) for x in (False, True))
-            edge.halves = None if upright else edge.halves
-            plan.edges.append(edge)
-        degree = Counter(end for edge in plan.edges for end in (edge.source, edge.target))
         for name, size in sizes.items():
             node = replace(known_nodes.get(name) or Node(name, 0, 0))
             node.width, node.height = _turned(size, upright)
@@ -122,6 +111,16 @@ class Placing:
             plan.nodes.append(node)
             if node.group is not None:
                 plan.titles[node.group] = _turned(self._plan.titles[node.group], upright)
+        moved = {x.id for x in plan.nodes if upright or x.host != known_nodes.get(x.id, x).host}
+        for key in [*known_edges, *[key for key in edges if key not in known_edges]]:
+            (source, target), attributes = map(str, edges[key]), edges[key].attr
+            size, halves = _guessed(attributes, attributes["label"] or ""), None
+            if (label := self._lettering.find(attributes["label"])) and key in known_edges:
+                scale, halves = scale_of(attributes["fontsize"]), known_edges[key].halves
+                size = _scaled(label.room or size, scale)
+                halves = _scaled(halves, scale) if halves and source not in moved else None
+            size = _turned(size, upright)
+            plan.edges.append(Edge(key, source, target, size, size, halves))
         return plan
 
 

@@ -32,7 +32,7 @@ MARGIN = 5
 PAGE_WIDTH = SLIDE[0] - 2 * MARGIN
 WIRE_GAP = 3  # between the lines of a label that its edge runs through
 _BOX_PADDING, _WEIGHT_PADDING = (6, 8), (6, 4)
-_NOTE_GAP = 36, 2
+_NOTE_GAP = 24, 2
 _MOST_STRETCH = 2.5
 _STYLES = (Style(fan=True), Style(), Style(False, True), Style(False, True, True))  # best first
 
