@@ -1,13 +1,14 @@
 """Running a function once on symbols, to get its graph."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 from autograd.errors import TraceError
-from autograd.op import Op
+from autograd.op import TABLE, Op
 from autograd.passes.symbols import NO_NUMBER, Check, Draw, Symbol, Tracing, refuse, tracing
 from autograd.support.scalars import as_number
 from autograd.value import Value
@@ -23,6 +24,11 @@ class Trace:
     draws: list[Draw] = field(default_factory=list)  # together, they are the last input, "r"
     started: int = 0  # a Value with a later serial was made by the function
 
+    def __post_init__(self) -> None:
+        # A custom operation's rules are the user's code too, and may read numbers or draw them.
+        used = dict.fromkeys([node.op for node in self.nodes])
+        self._rules = [_spelled_out(op) for op in used if op and TABLE.get(op.name) is not op]
+
     @property
     def checks(self) -> list[Value]:
         """Conditions that are 0 on a row which the function would have refused."""
@@ -36,7 +42,7 @@ class Trace:
 
     def same_as(self, other: "Trace") -> bool:
         """Whether the two compute the same thing, from the same Values."""
-        return self._steps == other._steps
+        return self._rules == other._rules and self._steps == other._steps
 
     @cached_property
     def _steps(self) -> list[Any]:
@@ -78,6 +84,24 @@ def trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trac
         raise TraceError("the function uses something that it kept from an earlier call")
     nodes.sort(key=attrgetter("serial"))
     return Trace(inputs, outputs, nodes, captured, progress.checks, progress.draws, start)
+
+
+def _spelled_out(op: Op) -> list[Any]:
+    """What its rules compute, as far as they run on symbols, in a form that can be compared."""
+    stand_ins = [Symbol() for _ in range(op.arity + 1)]
+
+    def spelled(x: Any) -> Any:
+        if not isinstance(x, Value):
+            return x
+        if x.op is None:
+            return stand_ins.index(x) if x in stand_ins else None
+        return [x.op.name, *map(spelled, x.operands)]
+
+    rules = []
+    for rule in (op.value, *op.derivatives):
+        with suppress(TypeError, ValueError):  # writing the program will say what is wrong
+            rules.append(spelled(symbolically(rule, *stand_ins)))
+    return rules
 
 
 def symbolically(function: Callable[..., Any], *args: Any) -> Any:

@@ -210,6 +210,17 @@ def test_a_plain_number_that_has_changed_is_noticed(read, write, monkeypatch):
         assert fast([2])[0] == 2 * number and decorated(2).data == 4 * number
 
 
+def test_a_custom_operations_rules_are_watched_too():
+    gain = 2
+    scaled = ag.custom_op("scaled", lambda x: gain * x, lambda x: gain)
+    fast = ag.compile(lambda x: scaled(x[0]), 1)
+    gain = 5
+    assert fast([3]) == (15, [5])
+    noisy = ag.custom_op("noisy", lambda x: x, lambda x: random.random())
+    with pytest.raises(TraceError, match="draws random"):
+        ag.compile(lambda x: noisy(x[0]), 1)
+
+
 def test_a_value_that_is_replaced_is_noticed():
     weights = [Value(0.0)]
     fast = ag.compile(lambda x: weights[0] * x)
