@@ -105,6 +105,7 @@ class Forward:
         self.order = [
             self._located(graph.kinds[kind].members).argsort().tolist() for kind in self._filled
         ]
+        del self._graph, self._gathers  # a program keeps its steps, but need not keep every node
 
     def _settle(
         self, nodes: Any, step: Step, rows: Index, label: str | None = None, optional: bool = False

@@ -6,6 +6,7 @@ Kinds with different histories still join one group if they do the same at the s
 from the result.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,13 +32,16 @@ class Group:
     members: list[int] = field(default_factory=list)
 
 
-@dataclass(eq=False)
 class Vector:
     """One side of a sum of products, or the column that `take` chooses from."""
 
-    nodes: tuple[int, ...]
-    kinds: frozenset[int]
-    batched: bool
+    __slots__ = ("batched", "is_mixed", "is_uniform", "kinds", "nodes", "rank")
+
+    def __init__(self, nodes: tuple[int, ...], kinds: frozenset[int], batched: bool) -> None:
+        self.nodes, self.kinds, self.batched = nodes, kinds, batched
+        self.is_mixed = len(kinds) > 1
+        self.is_uniform = nodes.count(nodes[0]) == len(nodes) > 1
+        self.rank = max(kinds) + batched * 2 * MAX_KINDS  # weights rank below what they multiply
 
 
 class Graph:
@@ -47,7 +51,8 @@ class Graph:
         self.kinds = [Group(None) for _ in (CONSTANTS, PARAMETERS, HELD)]
         self.kind: list[int] = []  # of each node
         self.operands: list[Any] = []  # of each node: nodes and Vectors; a constant's number
-        self._nodes: dict[Any, int] = {}
+        self._nodes: dict[Op | None, dict[Any, int]] = defaultdict(dict)
+        self._mixes: dict[frozenset[int], tuple[frozenset[int], bool]] = {}
         self._kinds: dict[Any, int] = {}
         self._vectors: dict[tuple[int, ...], Vector] = {}
 
@@ -63,36 +68,36 @@ class Graph:
         return nodes
 
     def constant(self, number: float) -> int:
-        if number not in self._nodes:
+        if number not in (known := self._nodes[None]):
             (node,) = self.leaves(1, CONSTANTS)
-            self._nodes[number], self.operands[node] = node, number
-        return self._nodes[number]
+            known[number], self.operands[node] = node, number
+        return known[number]
 
     def vector(self, nodes: tuple[int, ...]) -> Vector:
         if (vector := self._vectors.get(nodes)) is None:
             kinds = frozenset(map(self.kind.__getitem__, nodes))
-            batched = any(self.kinds[kind].batched for kind in kinds)
-            vector = self._vectors[nodes] = Vector(nodes, kinds, batched)
+            if kinds not in self._mixes:
+                self._mixes[kinds] = kinds, any(self.kinds[kind].batched for kind in kinds)
+            vector = self._vectors[nodes] = Vector(nodes, *self._mixes[kinds])
         return vector
 
-    def node(self, op: Op, *operands: Any) -> int:
+    def node(self, op: Op, operands: tuple[Any, ...]) -> int:
         kind_of = self.kind
-        node = self._nodes.setdefault((op, operands), len(kind_of))
-        if node < len(kind_of):
+        count = len(kind_of)
+        if (node := self._nodes[op].setdefault(operands, count)) < count:
             return node
         first, last = operands[0], operands[-1]
         key: tuple[Any, ...]
-        if op is ops.dot:
-            key = op, (first.batched, last.batched), first.kinds, last.kinds
+        if 0 < op.arity < 3:  # NumPy is quick with one exponent for all
+            exponent = last if op is ops.power and kind_of[last] == CONSTANTS else None
+            key = op, exponent, kind_of[first], kind_of[last]
+        elif op is ops.dot:
+            key = op, first.batched, first.kinds, last.kinds
         elif op is ops.take:
             key = op, last.batched, kind_of[first], last.kinds
         elif op.variadic:  # short lists are kept from long ones, whose length they are padded to
             kinds = frozenset(map(kind_of.__getitem__, operands))
             key = op, (len(operands) >> 6).bit_length(), kinds
-        elif op is ops.power and kind_of[last] == CONSTANTS:  # NumPy is quick with one exponent
-            key = op, last, kind_of[first]
-        elif len(operands) < 3:
-            key = op, None, kind_of[first], kind_of[last]
         else:
             key = op, None, *map(kind_of.__getitem__, operands)
         kind = self._kinds.get(key) or self._new_kind(key)

@@ -6,18 +6,18 @@ spelled. Softmax and the logarithms of probabilities take forms that cannot over
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 from autograd import ops
 from autograd.compiler.elementwise import SHIFT
 from autograd.compiler.group import CONSTANTS, HELD, PARAMETERS, Graph, Vector
+from autograd.compiler.sums import Side, Sides, Sum, flattened
 from autograd.compiler.trace import Trace
 from autograd.op import Op
 from autograd.value import Value
 
+_NO_MATCH = -1
 _WIDEST_FOLD = 64  # beyond this, copying the inputs to add a 1 costs more than it saves
-_SUMS = (ops.add, ops.total, ops.dot)
 
 # An index that is sure to be in the table. It equals the one given only if that was good.
 _SAFE_INDEX = Op(
@@ -28,14 +28,6 @@ _SAFE_INDEX = Op(
     array="np.fmin(np.fmax(np.floor({0}), 0), {1})",
     flat=True,
 )
-
-
-class Sum(NamedTuple):
-    """Σ left·right + Σ terms."""
-
-    left: tuple[Any, ...]
-    right: tuple[Any, ...]
-    terms: tuple[Any, ...]
 
 
 class Softmax(NamedTuple):
@@ -71,81 +63,84 @@ class Rewritten:
         node.update(zip(parameters, graph.leaves(len(parameters), PARAMETERS)))
         node.update(zip(held, graph.leaves(len(held), HELD)))
         self._softmaxes: dict[Value, Softmax] = {}
-        self._vectors: dict[tuple[Any, ...], Vector] = {}
+        self._sides = Sides()
         self._indices: dict[tuple[int, int], int] = {}
-        self._fold_biases = fold_biases
-        steps = _with_flat_sums(trace)
-        sums = [step for step in steps.values() if type(step) is Sum and step.left]
-        self._uses = Counter(side for step in sums for side in (step.left, step.right))
-        self._biases = Counter(
-            (side, step.terms) for step in sums * fold_biases for side in (step.left, step.right)
-        )
+        steps = flattened(trace.nodes, [*trace.outputs, *trace.checks], self._sides)
+        self._biases: Counter[Any] = Counter()
+        for step in steps.values():
+            if type(step) is Sum:
+                step.left.uses += 1
+                step.right.uses += 1
+                if fold_biases and step.terms:
+                    self._biases.update([(step.left, step.terms), (step.right, step.terms)])
         for value, step in steps.items():
-            node[value] = made = self._rewritten(value, step)
+            op: Any = value.op
+            if type(step) is Sum:
+                made = self._sum(step)
+                if op is ops.mean:
+                    made = graph.node(ops.div, (made, node[float(len(value.operands))]))
+            elif op not in _SPECIAL or (made := _SPECIAL[op](self, value, *step)) == _NO_MATCH:
+                made = graph.node(op, tuple(map(node.__getitem__, step)))
+            node[value] = made
             if value.label:
                 kind = graph.kinds[graph.kind[made]]
                 kind.label = kind.label or value.label
         self.outputs = [node[output] for output in trace.outputs]
         self.checks = [node[check] for check in trace.checks]
-        self.checks += [graph.node(ops.equal, i, safe) for (i, _), safe in self._indices.items()]
+        self.checks += [self._make(ops.equal, i, safe) for (i, _), safe in self._indices.items()]
 
-    def _rewritten(self, value: Value, operands: Any) -> int:
-        op, node, make = value.op, self._node, self.graph.node
-        assert op is not None
-        if type(operands) is Sum:
-            whole = self._sum(operands)
-            count = len(value.operands) if op is ops.mean else 1
-            return make(ops.div, whole, node[float(count)]) if count > 1 else whole
-        if op in _STABLE and (stable := _STABLE[op](self, value, *operands)) is not None:
-            return stable
-        if op is ops.take:
-            return self._take(node[operands[0]], self._vector(operands[1:]))
-        return make(op, *map(node.__getitem__, operands))
+    def _make(self, op: Op, *operands: Any) -> int:
+        return self.graph.node(op, operands)
 
-    def _vector(self, values: tuple[Any, ...]) -> Vector:
-        if (vector := self._vectors.get(values)) is None:
-            nodes = tuple(map(self._node.__getitem__, values))
-            vector = self._vectors[values] = self.graph.vector(nodes)
+    def _vector(self, side: Side) -> Vector:
+        if side.vector is None:
+            side.vector = self.graph.vector(tuple(map(self._node.__getitem__, side.factors)))
+        vector: Vector = side.vector
         return vector
+
+    def _taken(self, _: Value, index: Any, *column: Any) -> int:
+        return self._take(self._node[index], self._vector(self._sides[column]))
 
     def _take(self, index: int, column: Vector) -> int:
         last = self._node[len(column.nodes) - 1.0]
-        safe = self._indices[index, last] = self.graph.node(_SAFE_INDEX, index, last)
-        return self.graph.node(ops.take, safe, column)
+        safe = self._indices[index, last] = self._make(_SAFE_INDEX, index, last)
+        return self._make(ops.take, safe, column)
 
     # Sums
 
     def _sum(self, step: Sum) -> int:
-        graph, terms = self.graph, [*map(self._node.__getitem__, step.terms)]
-        if not step.left:
-            return graph.node(ops.total, *terms) if terms else self._node[0.0]
-        left, right = self._vector(step.left), self._vector(step.right)
-        if not self._is_one_product(left, right, step):
-            return graph.node(ops.total, *self._products_by_kind(left, right), *terms)
-        weights = step.left
-        if (left.batched, max(left.kinds)) > (right.batched, max(right.kinds)):
+        graph, weights = self.graph, step.left
+        terms = tuple(map(self._node.__getitem__, step.terms)) if step.terms else ()
+        if not weights.factors:
+            return graph.node(ops.total, terms) if terms else self._node[0.0]
+        left = weights.vector or self._vector(weights)
+        right = step.right.vector or self._vector(step.right)
+        if (left.is_mixed or right.is_mixed) and not self._is_one_product(left, right, step):
+            return graph.node(ops.total, (*self._products_by_kind(left, right), *terms))
+        if left.rank > right.rank:
             left, right, weights = right, left, step.right
-        if (
-            self._fold_biases
-            and left.kinds == {PARAMETERS}
-            and len(weights) <= _WIDEST_FOLD
-            and self._biases[weights, step.terms] == self._uses[weights]
-            and [graph.kind[term] for term in terms] == [PARAMETERS]
-            and (len(weights) > 1 or self._uses[step.left] + self._uses[step.right] > 2)
-        ):
-            left = graph.vector((*left.nodes, terms.pop()))
+        if len(terms) == 1 and self._can_fold(step, weights, terms[0]):
+            left, terms = graph.vector((*left.nodes, *terms)), ()
             right = graph.vector((*right.nodes, self._node[1.0]))
         product = self._product(left, right)
-        return graph.node(ops.total, product, *terms) if terms else product
+        return graph.node(ops.total, (product, *terms)) if terms else product
+
+    def _can_fold(self, step: Sum, weights: Side, bias: int) -> bool:
+        """Whether the bias goes with these weights wherever they are used, as in a layer."""
+        size = len(weights.factors)
+        return (
+            self._biases[weights, step.terms] == weights.uses
+            and weights.vector.kinds == {PARAMETERS, self.graph.kind[bias]} == {PARAMETERS}
+            and size <= _WIDEST_FOLD
+            and (size > 1 or step.left.uses + step.right.uses > 2)
+        )
 
     def _is_one_product(self, left: Vector, right: Vector, step: Sum) -> bool:
-        """Whether its products belong together, unlike those of W·x + gate·h."""
-        if len(left.kinds) == len(right.kinds) == 1:
-            return True
+        """Whether products of mixed kinds belong together, unlike those of W·x + gate·h."""
         for weights, inputs in (left, right), (right, left):
             if weights.kinds in ({PARAMETERS}, {HELD}) and len(inputs.kinds - {CONSTANTS}) == 1:
                 return True  # inputs with padding
-        if self._uses[step.left] == 1 or self._uses[step.right] == 1:
+        if step.left.uses == 1 or step.right.uses == 1:
             return False
         batched = [self.graph.kinds[kind].batched for kind in left.kinds | right.kinds]
         return not (left.batched and right.batched) or all(batched)
@@ -157,28 +152,32 @@ class Rewritten:
             if (kinds[kind[a]].batched, kind[a]) > (kinds[kind[b]].batched, kind[b]):
                 a, b = b, a
             parts.setdefault((kind[a], kind[b]), []).append((a, b))
-        return [self._product(*map(self.graph.vector, zip(*pairs))) for pairs in parts.values()]
+        return [
+            self._product(*map(self.graph.vector, zip(*pairs)))
+            if len(pairs) > 1
+            else self.graph.node(ops.mul, pairs[0])
+            for pairs in parts.values()
+        ]
 
     def _product(self, left: Vector, right: Vector) -> int:
-        make = self.graph.node
-        for factors, rest in (left.nodes, right.nodes), (right.nodes, left.nodes):
-            if len(factors) > 1 and factors[0] == factors[-1] and len(set(factors)) == 1:
-                return make(ops.mul, factors[0], make(ops.total, *rest))
-        return make(ops.dot, left, right)
+        if left.is_uniform or right.is_uniform:  # the common factor goes outside the sum
+            factors, rest = (left, right) if left.is_uniform else (right, left)
+            return self._make(ops.mul, factors.nodes[0], self.graph.node(ops.total, rest.nodes))
+        return self.graph.node(ops.dot, (left, right))
 
-    # Stable forms. Each gives None where its pattern does not match.
+    # Stable forms. Each gives _NO_MATCH where its pattern does not match.
 
     def _logsumexp(self, value: Value, *operands: Any) -> int:
-        make, logits = self.graph.node, [*map(self._node.__getitem__, operands)]
+        make, logits = self._make, [*map(self._node.__getitem__, operands)]
         top = make(SHIFT, make(ops.maximum, *logits))
         whole = make(ops.total, *[make(ops.exp, make(ops.sub, z, top)) for z in logits])
         self._softmaxes[value] = Softmax(top, whole, frozenset(logits))
         return make(ops.add, top, make(ops.log, whole))
 
-    def _share(self, _: Value, logit: Any, normaliser: Any) -> int | None:
+    def _share(self, _: Value, logit: Any, normaliser: Any) -> int:
         if not (softmax := self._softmax_of(logit, normaliser)):
-            return None
-        make = self.graph.node
+            return _NO_MATCH
+        make = self._make
         power = make(ops.exp, make(ops.sub, self._node[logit], softmax.top))
         return make(ops.div, power, softmax.whole)
 
@@ -187,47 +186,53 @@ class Rewritten:
         softmax = self._softmaxes.get(normaliser)
         if softmax and self._node[logit] not in softmax.logits:
             choices = self._operands(logit, ops.take)[1:]
-            if not choices or not softmax.logits.issuperset(self._vector(choices).nodes):
+            if not choices or not softmax.logits.issuperset(
+                self._vector(self._sides[choices]).nodes
+            ):
                 return None
         return softmax
 
     def _surprise_at_logit(self, logit: int, softmax: Softmax) -> int:
-        make = self.graph.node
+        make = self._make
         return make(ops.sub, make(ops.log, softmax.whole), make(ops.sub, logit, softmax.top))
 
-    def _surprise(self, p: Any) -> int | None:
+    def _surprise(self, p: Any) -> int:
         """−log(p), for a p that comes from a softmax or a sigmoid."""
-        node, make = self._node, self.graph.node
+        node, make = self._node, self._make
         if logit := self._operands(p, ops.sigmoid):
             return make(ops.softplus, make(ops.neg, node[logit[0]]))
         difference = self._operands(p, ops.sub)
         if difference and node[difference[0]] == node[1.0]:
             logit = self._operands(difference[1], ops.sigmoid)
-            return make(ops.softplus, node[logit[0]]) if logit else None
+            return make(ops.softplus, node[logit[0]]) if logit else _NO_MATCH
         index, *shares = self._operands(p, ops.take) or (None, p)
         pairs = [self._operands(share, ops.share) for share in shares]
         if not all(pair and self._softmax_of(*pair) for pair in pairs):
-            return None
+            return _NO_MATCH
         logits, normalisers = zip(*pairs)
         if len(set(normalisers)) > 1:
-            return None
-        chosen = node[logits[0]] if index is None else self._take(node[index], self._vector(logits))
+            return _NO_MATCH
+        chosen = (
+            node[logits[0]]
+            if index is None
+            else self._take(node[index], self._vector(self._sides[logits]))
+        )
         return self._surprise_at_logit(chosen, self._softmaxes[normalisers[0]])
 
-    def _log(self, _: Value, p: Any) -> int | None:
+    def _log(self, _: Value, p: Any) -> int:
         surprise = self._surprise(p)
-        return None if surprise is None else self.graph.node(ops.neg, surprise)
+        return _NO_MATCH if surprise == _NO_MATCH else self._make(ops.neg, surprise)
 
-    def _neg(self, _: Value, x: Any) -> int | None:
+    def _neg(self, _: Value, x: Any) -> int:
         p = self._operands(x, ops.log)
-        return self._surprise(*p) if p else None
+        return self._surprise(*p) if p else _NO_MATCH
 
-    def _sub(self, _: Value, a: Any, b: Any) -> int | None:
+    def _sub(self, _: Value, a: Any, b: Any) -> int:
         if a in self._softmaxes and (softmax := self._softmax_of(b, a)):
             return self._surprise_at_logit(self._node[b], softmax)
         if b in self._softmaxes and (softmax := self._softmax_of(a, b)):
-            return self.graph.node(ops.neg, self._surprise_at_logit(self._node[a], softmax))
-        return None
+            return self._make(ops.neg, self._surprise_at_logit(self._node[a], softmax))
+        return _NO_MATCH
 
     def _operands(self, x: Any, op: Any) -> tuple[Any, ...]:
         """The operands of x, if the trace made it by that operation."""
@@ -235,43 +240,11 @@ class Rewritten:
         return x.operands if made else ()
 
 
-_STABLE: dict[Op, Callable[..., int | None]] = {
+_SPECIAL: dict[Op, Callable[..., int]] = {
+    ops.take: Rewritten._taken,
     ops.logsumexp: Rewritten._logsumexp,
     ops.share: Rewritten._share,
     ops.log: Rewritten._log,
     ops.neg: Rewritten._neg,
     ops.sub: Rewritten._sub,
 }
-
-
-def _with_flat_sums(trace: Trace) -> dict[Value, Any]:
-    """Each node's operands, or a Sum that has taken in the sums and products only it uses."""
-    steps: dict[Value, Any] = {node: node.operands for node in trace.nodes}
-    uses = Counter(chain(trace.outputs, trace.checks, chain.from_iterable(steps.values())))
-    for root in reversed(trace.nodes):
-        if (root.op not in _SUMS and root.op is not ops.mean) or root not in steps:
-            continue
-        left: list[Any] = []
-        right: list[Any] = []
-        terms, pending = [], [root]
-        while pending:
-            x = pending.pop()
-            if x is not root and (uses[x] > 1 or x not in steps):
-                if isinstance(x, Value) or x:
-                    terms.append(x)
-                continue
-            if x.op is ops.mul:
-                a, b = steps.pop(x)
-                left.append(a)
-                right.append(b)
-            elif x.op is ops.dot:
-                weights, inputs, bias = ops.split_dot(steps[x] if x is root else steps.pop(x))
-                left += weights
-                right += inputs
-                pending.append(bias)
-            elif x is root or x.op in _SUMS:
-                pending += (steps[x] if x is root else steps.pop(x))[::-1]
-            else:
-                terms.append(x)
-        steps[root] = Sum(tuple(left), tuple(right), tuple(terms))
-    return steps

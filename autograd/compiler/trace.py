@@ -7,6 +7,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
+from autograd.compiler.sums import PartialSum, Settling, with_running_sums
 from autograd.errors import TraceError
 from autograd.op import TABLE, Op
 from autograd.passes.symbols import NO_NUMBER, Check, Draw, Symbol, Tracing, refuse, tracing
@@ -57,6 +58,11 @@ class Trace:
 
 def trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trace:
     """Call the function with a list of symbols for each of `sizes`. It returns its outputs."""
+    traced: Trace = with_running_sums(lambda: _trace(function, sizes))
+    return traced
+
+
+def _trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trace:
     start, progress = Symbol().serial, Tracing()
     inputs: dict[str, list[Value]] = {
         name: [Symbol(f"{name}{i + 1}") for i in range(n)] for name, n in sizes.items()
@@ -70,16 +76,25 @@ def trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trac
     seen: set[Any] = {x for symbols in inputs.values() for x in symbols}
     nodes: list[Value] = []
     captured: list[Value] = []
+    sums = Settling()
     pending: list[Sequence[Any]] = [outputs, [check.condition for check in progress.checks]]
-    for operands in pending:
+    while pending:
+        if seen.issuperset(operands := pending.pop()):
+            continue
         for x in operands:
-            if x not in seen and isinstance(x, Value):
+            if x not in seen:
                 seen.add(x)
+                if not isinstance(x, Value):
+                    continue
                 if x.op is None or x.serial < start:
                     captured.append(x)
+                    continue
+                nodes.append(x)
+                if type(x) is PartialSum:
+                    pending.append(sums.need(x))
                 else:
-                    nodes.append(x)
                     pending.append(x.operands)
+    sums.settle()
     if any(isinstance(x, Symbol) for x in captured):
         raise TraceError("the function uses something that it kept from an earlier call")
     nodes.sort(key=attrgetter("serial"))

@@ -95,6 +95,13 @@ class Symbol(Value):
         return record
 
     @property
+    def operands(self) -> tuple[Any, ...]:
+        left, right = self.left, self.right  # a list has its constants among it already
+        if left is None or right is None:
+            return left if type(left) is tuple else super().operands
+        return left, right
+
+    @property
     def _data(self) -> float:  # type: ignore[override]
         raise NotANumberError("a symbol has no number")  # so Value's recorder leaves it to us
 
