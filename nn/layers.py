@@ -6,12 +6,12 @@ import random
 from collections.abc import Sequence
 from math import isfinite
 from numbers import Integral
-from typing import Any
+from typing import Any, Never
 
 import numpy as np
 
 from autograd import Value, dot, softmax
-from autograd.support.scalars import as_number, is_number, is_row
+from autograd.support.scalars import as_number, described, is_number, is_row
 from nn.activations import ACTIVATIONS, Activation, initial_weights, name_of, resolve
 from nn.module import Module, as_list
 
@@ -22,8 +22,14 @@ class Neuron(Module):
     """activation(w·x + b). `b` is None if there is no bias."""
 
     def __init__(
-        self, n_inputs: int, activation: Activation = "relu", bias: bool = True, seed: Seed = None
+        self,
+        n_inputs: int,
+        activation: Activation = "relu",
+        bias: bool = True,
+        seed: Seed = None,
+        **unknown: Never,
     ) -> None:
+        refuse_keywords(self, unknown)
         activation = resolve(activation)
         (row,) = initial_weights(positive(n_inputs, "n_inputs"), 1, activation, generator(seed))
         self._set(row.tolist(), 0.0 if bias else None, activation)
@@ -59,8 +65,8 @@ class Neuron(Module):
         output = activate(z := self.weighted_sum(x))
         if not isinstance(output, Value):
             raise TypeError(
-                f"the activation {name_of(activation)} returned {type(output).__name__}, not a "
-                "Value; build it from autograd's functions, such as maximum(z, 0)"
+                f"the activation {name_of(activation)} must use autograd's functions, such as "
+                f"maximum(z, 0). Its result is not a Value but {described(output)}"
             )
         if output.serial >= z.serial:  # not a Value that the activation merely chose
             output.label = self.name
@@ -83,7 +89,9 @@ class Layer(Module):
         activation: Activation = "relu",
         bias: bool = True,
         seed: Seed = None,
+        **unknown: Never,
     ) -> None:
+        refuse_keywords(self, unknown)
         activation = resolve(activation, whole_layer=True)
         shape = positive(n_inputs, "n_inputs"), positive(n_outputs, "n_outputs")
         weights = initial_weights(*shape, activation, generator(seed))
@@ -156,6 +164,16 @@ def positive(count: Any, what: str, least: int = 1) -> int:
     return int(count)
 
 
+def refuse_keywords(model: Module, unknown: dict[str, Never]) -> None:
+    if "nonlin" in unknown:
+        raise TypeError(
+            f"nonlin= is micrograd's, and this is a gradwalk nn.{type(model).__name__}: write "
+            "activation='relu' for nonlin=True, and activation='linear' for nonlin=False"
+        )
+    if unknown:
+        raise TypeError(f"{type(model).__name__} has no argument {next(iter(unknown))!r}")
+
+
 def generator(seed: Seed) -> np.random.Generator:
     """With no seed, draw one from `random`, so that `random.seed` fixes a whole script."""
     return np.random.default_rng(random.getrandbits(64) if seed is None else seed)
@@ -163,9 +181,9 @@ def generator(seed: Seed) -> np.random.Generator:
 
 def _row(x: Any, size: int, what: str) -> list[Value]:
     if not (type(x) is list or isinstance(x, Value) or is_row(x)):
-        raise TypeError(f"a {what} takes a row of numbers or Values, not {type(x).__name__}")
+        raise TypeError(f"a {what} takes a row of numbers or Values, not {described(x)}")
     row = x if type(x) is list else as_list(x)
-    if row and type(row[0]) is not Value and np.ndim(row[0]):
+    if row and not isinstance(row[0], Value) and is_row(row[0]):
         raise ValueError(f"a {what} is called on one row at a time; for many, use .predict(X)")
     if len(row) != size:
         raise ValueError(f"this {what} takes {size} input(s), but got {len(row)}")

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import count, pairwise
-from typing import Any
+from typing import Any, Never
 
 from autograd.text import Text
 from nn.activations import Activation, name_of, resolve
-from nn.layers import Layer, Neuron, Seed, generator
+from nn.layers import Layer, Seed, generator, refuse_keywords
 from nn.module import Module
 from nn.summary import summary
+
+
+class _Default(str):
+    """An activation that the caller did not ask for."""
+
+
+_RELU, _LINEAR = _Default("relu"), _Default("linear")
 
 
 class MLP(Module):
@@ -24,11 +31,13 @@ class MLP(Module):
         self,
         n_inputs: int,
         sizes: Sequence[int],
-        activation: Activation = "relu",
-        output: Activation = "linear",
+        activation: Activation = _RELU,
+        output: Activation = _LINEAR,
         bias: bool = True,
         seed: Seed = None,
+        **unknown: Never,
     ) -> None:
+        refuse_keywords(self, unknown)
         if not isinstance(sizes, Iterable):
             raise TypeError(f"the layer sizes are a list, as in MLP(2, [16, 1]), not {sizes!r}")
         shapes, rng = list(pairwise([n_inputs, *sizes])), generator(seed)
@@ -39,8 +48,8 @@ class MLP(Module):
     def from_weights(
         cls,
         weights: Iterable[tuple[Any, Any]],
-        activation: Activation = "relu",
-        output: Activation = "linear",
+        activation: Activation = _RELU,
+        output: Activation = _LINEAR,
     ) -> MLP:
         """A network from one (W, b) a layer. W is outputs × inputs; b is None for no bias."""
         pairs = list(weights)
@@ -108,16 +117,11 @@ class MLP(Module):
         return f"<MLP {'-'.join(map(str, self.sizes))}: {kinds}>"
 
 
-def is_stock(model: Any) -> bool:
-    """Whether it is made wholly of our own parts, and so runs none of the user's code."""
-    if "forward" in vars(model):
-        return False
-    if type(model) is Neuron:
-        return isinstance(model.activation, str)
-    parts = model.layers if type(model) is MLP else model.neurons if type(model) is Layer else None
-    return parts is not None and all(map(is_stock, parts))
-
-
 def _activations(depth: int, hidden: Activation, output: Activation) -> list[Activation]:
-    hidden = resolve(hidden, whole_layer=True)  # checked even if no layer is hidden
-    return [*[hidden] * (depth - 1), output][:depth]
+    kind = resolve(hidden, whole_layer=True)
+    if depth == 1 and hidden is not _RELU and output is _LINEAR and kind != "linear":
+        raise ValueError(
+            "activation= is for hidden layers, and this network has none, so it would be linear. "
+            f"For the last layer write output={repr(kind) if isinstance(kind, str) else '...'}"
+        )
+    return [*[kind] * (depth - 1), output][:depth]

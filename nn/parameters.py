@@ -1,28 +1,33 @@
-"""Everything that an object holds in its attributes, however nested."""
+"""Finding what an object holds in its attributes, however nested."""
 
+import gc
 from collections import deque
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from types import ModuleType
+from collections.abc import Collection, Iterator, Mapping
+from types import MemberDescriptorType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from autograd import Value
 
+_PLAIN = (int, float, str, bytes, type(None), np.generic)
+_DEEPEST_DATA = 4
+
 
 def holdings(owner: object) -> Iterator[Any]:
-    """The owner and all beneath it, depth first. Only a Value can come up twice."""
+    """The owner and all beneath it but plain data, depth first. Only a Value can come up twice."""
     visited: dict[int, object] = {}
+    layouts: dict[type, tuple[list[str], list[Any]]] = {}
     pending = [owner]
     while pending:
         item = pending.pop()
         if isinstance(item, Value):
             yield item
-        elif id(item) not in visited:
+        elif not isinstance(item, _PLAIN) and id(item) not in visited:
             visited[id(item)] = item
             yield item
-            pending += reversed(_contents(item))
+            if not _is_data(contents := _contents(item, layouts)):
+                pending += reversed(list(contents))
 
 
 def parameters_of(owner: object) -> list[Value]:
@@ -30,38 +35,61 @@ def parameters_of(owner: object) -> list[Value]:
     return list(dict.fromkeys(leaves))
 
 
-@contextmanager
-def restored(owner: object) -> Iterator[list[tuple[Any, Any]]]:
-    """Afterwards, put back its attributes, lists and dicts. Gives each with a copy as it was."""
-    stores = [x if type(x) in (list, dict) else _attributes(x) for x in holdings(owner)]
-    saved = [(store, store.copy()) for store in stores if store is not None]
-    try:
-        yield saved
-    finally:
-        for store, copy in saved:
-            if isinstance(store, list):
-                store[:] = copy
-            else:
-                store.update(copy)
-                for key in store.keys() - copy.keys():
-                    del store[key]
+def has_stock_forward(model: Any) -> bool:
+    """Whether its `forward` is that of an MLP, a Layer or a Neuron."""
+    return getattr(model.forward, "__module__", None) in ("nn.layers", "nn.mlp")
 
 
-def _attributes(item: Any) -> dict[str, Any] | None:
-    return None if isinstance(item, (type, ModuleType)) else getattr(item, "__dict__", None)
+def is_stock(model: Any) -> bool:
+    """Whether it is made wholly of those three, and so runs none of the user's code."""
+    if type(model).__module__ not in ("nn.layers", "nn.mlp") or not has_stock_forward(model):
+        return False
+    parts = vars(model).get("layers") or vars(model).get("neurons")
+    return all(map(is_stock, parts)) if parts else isinstance(model.activation, str)
 
 
-def _contents(item: Any) -> list[Any]:
+def _contents(item: Any, layouts: dict[type, tuple[list[str], list[Any]]]) -> Collection[Any]:
     if isinstance(item, (list, tuple, deque)):
-        return list(item)
+        return item
     if isinstance(item, Mapping):
-        return list(item.values())
-    if isinstance(item, np.ndarray):
-        return list(item.flat) if item.dtype == object else []
+        return item.values()
     if isinstance(item, (set, frozenset)):
         return sorted((x for x in item if isinstance(x, Value)), key=lambda x: x.serial)
-    contents = list((_attributes(item) or {}).values())
-    if hasattr(type(item), "forward"):  # a Module's class attributes are its own too
-        shared = (x for kind in type(item).__mro__ for x in vars(kind).values())
-        contents += [x for x in shared if isinstance(x, (Value, list)) or hasattr(x, "forward")]
-    return contents
+    if isinstance(item, np.ndarray):
+        return item.ravel().tolist() if item.dtype == object else []
+    if isinstance(item, (type, ModuleType)):
+        return []
+    if hasattr(type(item), "iloc"):  # pandas
+        columns = [column for _, column in item.items()] if item.ndim == 2 else [item]
+        return [column.tolist() for column in columns if column.dtype == object]
+    if type(item) not in layouts:
+        layouts[type(item)] = _layout(type(item))
+    slots, shared = layouts[type(item)]
+    own = getattr(item, "__dict__", {}).values()
+    return [*own, *[getattr(item, name, None) for name in slots], *shared]
+
+
+def _layout(kind: type) -> tuple[list[str], list[Any]]:
+    """The names of a class's slots, and its class attributes other than methods."""
+    slots, shared = [], []
+    for base in kind.__mro__[:-1]:
+        for name, member in vars(base).items():
+            if isinstance(member, MemberDescriptorType) and "__slots__" in vars(base):
+                slots.append(name)
+            elif not name.startswith("__") and not hasattr(type(member), "__get__"):
+                shared.append(member)
+    return slots, shared
+
+
+def _is_data(items: Collection[Any]) -> bool:
+    """Whether they are all plain, or rows of such. A model may hold a million of them."""
+    for _ in range(_DEEPEST_DATA):
+        kinds = set(map(type, items))
+        if all(issubclass(kind, _PLAIN) for kind in kinds):
+            return True
+        if kinds == {np.ndarray}:
+            return all(row.dtype != object for row in items)
+        if not all(issubclass(kind, (*_PLAIN, list, tuple, dict)) for kind in kinds):
+            return False
+        items = gc.get_referents(*items)  # what they all contain, gathered in one call
+    return False

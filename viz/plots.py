@@ -1,6 +1,7 @@
 """Three matplotlib plots. Each draws on `ax`, or on a new figure, and returns the axes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
@@ -12,11 +13,15 @@ from numpy.typing import NDArray
 
 import autograd
 from autograd import DomainError, Value
+from autograd.support.scalars import described
+from autograd.support.tables import rereadable
 from autograd.walking.recording import Recording
 from nn.activations import ACTIVATIONS, Activation, name_of, resolve
 from nn.module import Module
-from nn.training.data import column_names, model_inputs, target_rows
-from nn.training.predict import class_indices
+from nn.training.data import check_pairing, input_names, input_rows
+from nn.training.labels import class_indices, target_rows
+from nn.training.predict import known_threshold
+from nn.training.schema import Schema
 from viz.figures.lettering import find_fonts, literal
 
 # Okabe and Ito's colours, safe for colour-blind readers. Each class has its own marker too.
@@ -50,32 +55,43 @@ def plot_loss(history: Any, ax: Axes | None = None, label: str | None = None) ->
     return ax
 
 
-def plot_boundary(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
-    """The rows of a two-column X, marked by class, over the regions that the model gives each."""
+def plot_boundary(
+    model: Any, X: Any, y: Any, ax: Axes | None = None, threshold: float | None = None
+) -> Axes:
+    """The rows of a two-column X, marked by class, over the regions that the model gives each.
+
+    `threshold` is as in `classify`. If none is known, the legend shows the one that suits y.
+    """
     if not isinstance(model, Module):
-        raise TypeError(f"plot_boundary takes an nn.Module, not {type(model).__name__}")
-    points = model_inputs(model, X)
-    if points.shape[1] != 2:
-        raise ValueError(f"a boundary needs two inputs, but X has {points.shape[1]} column(s)")
-    n_outputs = model.predict(points[:1]).shape[1]
-    targets, classes = target_rows(y, n_outputs, classifying=True, classes=model.classes)
-    if len(targets) != len(points):
-        raise ValueError(f"X has {len(points)} rows, but y has {len(targets)}")
-    truth, indices = class_indices(targets, 0.5), range(max(n_outputs, 2))
+        raise TypeError(f"plot_boundary takes an nn.Module, not {described(model)}")
+    X, y, schema = rereadable(X), rereadable(y), model.data_schema
+    points = input_rows(model, X, schema)
+    if isinstance(points, list) or points.shape[1] != 2:
+        raise ValueError(f"a boundary needs two inputs, but X has {len(points[0])} column(s)")
+    n_outputs, title = model.predict(points[:1]).shape[1], None
+    truth, classes = _classes(y, n_outputs, schema)
+    check_pairing(X, y)
+    if n_outputs == 1 and threshold is None and known_threshold(model, points) is None:
+        outputs = model.predict(points)
+        splits = [0.5 if isinstance(classes[0], str) else sum(classes) / 2, 0.0]
+        threshold = max(splits, key=lambda split: (class_indices(outputs, split) == truth).sum())
+        title = f"split at {threshold:g}"
 
     xs, ys = np.meshgrid(_span(points[:, 0]), _span(points[:, 1]))
-    regions = model.classify(np.column_stack([xs.ravel(), ys.ravel()])).reshape(xs.shape)
+    grid = np.column_stack([xs.ravel(), ys.ravel()])
+    regions = model.classify(grid) if threshold is None else model.classify(grid, threshold)
+    regions, indices = regions.reshape(xs.shape), range(len(classes))
     ax = ax or _new_axes()
     dots, size = [], 90 if len(points) <= 20 else 30
     for i, colour, marker in zip(indices, cycle(_COLOURS), cycle(_MARKERS)):
-        inside = regions == (model.classes or indices)[i]
+        inside = regions == list(indices if schema.labels is None else schema.labels)[i]
         ax.contourf(xs, ys, inside, [0.5, 1.5], colors=[colour], alpha=0.2)
         x1, x2 = points[truth == i].T
         dots.append(ax.scatter(x1, x2, s=size, color=colour, marker=marker, edgecolors="white"))
-    across, up = map(literal, model.input_names or column_names(X) or ("x1", "x2"))
+    across, up = map(literal, schema.input_names or input_names(X) or ("x1", "x2"))
     ax.set(xlabel=across, ylabel=up)
-    names = map(literal, classes or indices)
-    ax.legend(dots, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    names = map(literal, classes)
+    ax.legend(dots, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, title=title)
     find_fonts(ax)
     return ax
 
@@ -103,6 +119,16 @@ def plot_activation(
     ax.legend()
     find_fonts(ax)
     return ax
+
+
+def _classes(y: Any, outputs: int, schema: Schema) -> tuple[NDArray[Any], list[Any]]:
+    """The index of each row's class, and the label of each class."""
+    labelled = replace(schema, classes=schema.labels)
+    targets, found = target_rows(y, outputs, labelled, probabilities=True)
+    if outputs == 1 and found.classes is None and len(levels := np.unique(targets)) == 2:
+        return class_indices(targets, levels.mean()), levels.tolist()
+    labels = found.classes or found.output_names or range(max(outputs, 2))
+    return class_indices(targets, 0.5), list(labels)
 
 
 def _new_axes() -> Axes:

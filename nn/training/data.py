@@ -1,132 +1,127 @@
-"""Checking a model's data, and turning labels into the numbers that a loss compares with."""
+"""A model's rows: checked, matched to it by name, and grouped by length."""
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import chain
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from autograd.support.scalars import is_number, is_row
-from autograd.support.tables import Array, as_cells, as_table, bad_cell, is_missing, rereadable
-from nn.layers import Layer, Neuron
-from nn.mlp import MLP
-from nn.module import Module
+from autograd.support.scalars import as_number, is_row
+from autograd.support.tables import Array, as_table, bad_cell, rereadable
+from nn.parameters import has_stock_forward
+from nn.training.schema import Schema, by_name, column_names
+
+Table: TypeAlias = Array | list[Array]  # a list only if its rows differ in length
 
 
-def column_names(X: Any) -> list[str] | None:
-    """A DataFrame's columns, if they have distinct names."""
-    names = list(getattr(X, "columns", ()))
-    named = names and all(isinstance(n, str) for n in names) and len(set(names)) == len(names)
-    return names if named else None
+class Rows:
+    """X, or X and y. Rows of one shape form a group, which one program can run."""
+
+    def __init__(self, *tables: Table) -> None:
+        self.tables = tables
+        self.groups: list[list[Array]] = []  # the tables of each
+        self.members: list[Sequence[int]] = []  # the row numbers in each
+        self.homes: list[tuple[int, int]] = []  # each row's group and place there, if ragged
+        if all(isinstance(table, np.ndarray) for table in tables):
+            self.groups, self.members = [list(map(np.asarray, tables))], [range(len(self))]
+            return
+        by_shape: dict[tuple[int, ...], list[int]] = {}
+        numbered: dict[tuple[int, ...], int] = {}
+        for row, parts in enumerate(zip(*tables)):
+            members = by_shape.setdefault(shape := tuple(map(len, parts)), [])
+            self.homes.append((numbered.setdefault(shape, len(numbered)), len(members)))
+            members.append(row)
+        for members in by_shape.values():
+            self.groups.append([np.array([table[row] for row in members]) for table in tables])
+            self.members.append(members)
+
+    def __len__(self) -> int:
+        return len(self.tables[0])
+
+    def __getitem__(self, row: int) -> list[list[float]]:
+        """One row of each table, as the scalar engine takes it."""
+        return [table[row].astype(float).tolist() for table in self.tables]
+
+    def first(self, count: int) -> "Rows":
+        return Rows(*[table[:count] for table in self.tables])
 
 
-def in_order(table: Any, expected: list[str] | None, name: str) -> Any:
-    """A DataFrame with its columns in the order that training had them."""
-    names = column_names(table)
-    if not (expected and names) or names == expected:
-        return table
-    lacking = [n for n in expected if n not in names]
-    extra = [n for n in names if n not in expected]
-    if lacking or extra:
-        faults = [f"lacks {_listed(lacking)}"] * bool(lacking)
-        faults += [f"also has {_listed(extra)}"] * bool(extra)
-        raise ValueError(
-            f"{name} must have the columns that the model was trained on, but it "
-            f"{' and '.join(faults)}; to go by position, pass an array"
-        )
-    return table[expected]
-
-
-def model_inputs(model: Module, X: Any) -> Array:
-    size = model.n_inputs if isinstance(model, (MLP, Layer, Neuron)) else None
-    if size is None and np.ndim(X[:1] if isinstance(X, list) else X) == 1:
-        size = model.trained_width  # your own Module may take any width, but a flat X is suspect
-    return input_rows(X, size, model.input_names)
-
-
-def input_rows(X: Any, size: int | None, features: list[str] | None, name: str = "X") -> Array:
-    """Rows × inputs, for a model of that `size` that was trained on those `features`."""
-    X = in_order(X, features, name)
-    rows, flat = as_table(X, name)
+def input_rows(model: Any, X: Any, schema: Schema, name: str = "X") -> Table:
+    """Rows × inputs, in the order of the schema's columns."""
+    X, names = rereadable(X), schema.input_names
+    if not isinstance(X, (list, tuple)):
+        X = by_name(X, names, name) if hasattr(X, "columns") else X
+    elif names and any(hasattr(kind, "iloc") for kind in set(map(type, X))):
+        X = [by_name(row, names, f"row {i} of {name}") for i, row in enumerate(X)]
+    size = model.n_inputs if has_stock_forward(model) else None
+    if size is None and is_ragged(X):
+        return ragged_rows(X, name)
+    rows, flat = number_rows(X, name)
+    if flat:  # your own Module may take any width, but a flat X is suspect
+        size = size or schema.width
     if size is not None and rows.shape[1] != size:
         found = "is flat; for one row, write [[...]]" if flat else f"has {rows.shape[1]} column(s)"
         raise ValueError(f"the model takes {size} input(s), but {name} {found}")
     return rows
 
 
-def target_rows(
-    y: Any, outputs: int, classifying: bool, classes: list[Any] | None, name: str = "y"
-) -> tuple[Array, list[Any] | None]:
-    """Rows × outputs, and the classes: those given, else those of `y` if it holds labels."""
-    y = rereadable(y)
-    if classes is not None:  # they may have been set by hand
-        if not is_row(classes) or len(set(classes)) != max(outputs, 2):
-            raise ValueError(f"model.classes must list {max(outputs, 2)} labels, not {classes!r}")
-        classes = np.asarray(classes).tolist()
-    if classes and set(column_names(y) or ()) == set(classes):
-        y = y[classes]
-    cells, flat = as_cells(y, name)
-    if cells.shape[1] > 1:
-        if cells.shape[1] != outputs:
+def input_names(X: Any) -> list[str] | None:
+    """The column names of a DataFrame, or of a list of its rows."""
+    if isinstance(X, (list, tuple)):
+        return column_names(X[0]) if X else None
+    return column_names(X) if hasattr(X, "columns") else None
+
+
+def number_rows(data: Any, name: str) -> tuple[Array, bool]:
+    """As `as_table`, but bools beside numbers, which NumPy keeps as objects, go in one step."""
+    if hasattr(data, "columns"):
+        if {kind.kind for kind in data.dtypes} <= set("biuf"):
+            data = data.astype(float)
+    elif getattr(data, "dtype", None) == np.dtype(object):
+        data = data.tolist()
+    return as_table(data, name)
+
+
+def is_ragged(data: Any) -> bool:
+    """Whether it holds rows, and they differ in length."""
+    if not is_row(data) or getattr(data, "ndim", 1) != 1 or not is_row(next(iter(data), None)):
+        return False
+    return len({len(row) if hasattr(row, "__len__") else None for row in data}) > 1
+
+
+def ragged_rows(data: Any, name: str) -> list[Array]:
+    for i, row in enumerate(data):
+        if not is_row(row) or not len(row):
             raise ValueError(
-                f"the model has {outputs} output(s), but {name} has {cells.shape[1]} columns"
+                f"row {i} of {name}, counting from 0, must be a list of numbers, not {row!r:.40}"
             )
-        return as_table(y, name)[0], classes
-    labels = _labels(y, cells, flat, name)
-    if not (classifying or outputs > 1 or classes or isinstance(labels[0], str)):
-        return np.array(labels, float)[:, None], None
-    if classes is None:
-        classes = sorted(set(labels))
-        if len(classes) != max(outputs, 2):
-            raise ValueError(
-                f"{name} holds {len(classes)} distinct label(s), {_listed(classes)}, but a model "
-                f"with {outputs} output(s) needs {max(outputs, 2)} classes; if some are absent, "
-                "set model.classes to the whole list first"
-            )
-    place = {label: i for i, label in enumerate(classes)}
-    indices = np.array([place.get(label, -1) for label in labels])
-    row = indices.argmin()
-    if indices[row] < 0:
-        raise ValueError(
-            f"{name} has the new label {labels[row]!r} at row {row}, counting from 0; "
-            f"the model's classes are {_listed(classes)}"
-        )
-    return indices[:, None] == (np.arange(outputs) if outputs > 1 else 1), classes
+    try:
+        cells, flat = as_table(list(chain.from_iterable(data)), name)
+    except ValueError:
+        flat = False
+    if not flat:
+        for i, row in enumerate(data):
+            for column, cell in enumerate(row):
+                try:
+                    as_number(cell)
+                except (TypeError, ValueError):
+                    raise bad_cell(data, name, i, column, cell, flat=False) from None
+    return np.split(cells[:, 0], np.cumsum([len(row) for row in data])[:-1])
 
 
-def check_probabilities(targets: Array, must_sum: bool, name: str) -> None:
-    """Targets for a cross-entropy lie from 0 to 1, and a softmax's add up to 1."""
-    outside = (targets < 0) | (targets > 1)
-    if outside.any():
-        row, column = np.argwhere(outside)[0]
+def check_pairing(X: Any, y: Any, prefix: str = "") -> None:
+    """Rows pair up by position, which must not contradict what pandas would do."""
+    if len(X) != len(y):
+        raise ValueError(f"{prefix}X has {len(X)} rows, but {prefix}y has {len(y)}")
+    if not (hasattr(X, "iloc") and hasattr(y, "iloc")) or X.index.equals(y.index):
+        return
+    if set(X.index) == set(y.index):
         raise ValueError(
-            f"a cross-entropy needs targets from 0 to 1, but {name} has {targets[row, column]} at "
-            f"row {row}, column {column}, counting from 0"
-        )
-    if must_sum and (wrong := np.abs(targets.sum(1) - 1) > 1e-6).any():
-        row = wrong.argmax()
-        raise ValueError(
-            f"one-hot rows sum to 1, but row {row} of {name}, counting from 0, "
-            f"sums to {targets[row].sum():g}"
+            f"{prefix}X and {prefix}y have the same index labels, but their orders differ. To pair "
+            "the rows by label, pass y.loc[X.index]; to pair them by position, y.to_numpy()"
         )
 
 
-def _labels(y: Any, cells: Array, flat: bool, name: str) -> list[Any]:
-    """One column as plain Python numbers, or as strings, but not a mixture."""
-    if cells.dtype.kind in "biuf":
-        as_table(y, name)
-        return list(cells[:, 0].tolist())
-    labels = [x.item() if isinstance(x, np.generic) else x for x in cells[:, 0]]
-    mostly_text = 2 * sum(isinstance(label, str) for label in labels) > len(labels)
-    for row, label in enumerate(labels):
-        finite = is_number(label) and not is_missing(label) and abs(label) != np.inf
-        if is_missing(label) or not (isinstance(label, str) if mostly_text else finite):
-            if finite:
-                raise ValueError(
-                    f"{name} has the number {label} among text labels at row {row}, counting from 0"
-                )
-            raise bad_cell(y, name, row, 0, label, flat)
-    return [x if isinstance(x, (str, int)) else float(x) for x in labels]
-
-
-def _listed(items: Sequence[Any]) -> str:
-    return ", ".join(map(repr, items[:12])) + (", ..." if len(items) > 12 else "")
+def flattened(outputs: Any) -> list[Any]:
+    """What a model returned, as one flat list."""
+    return [y for part in outputs for y in flattened(part)] if is_row(outputs) else [outputs]

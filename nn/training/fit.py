@@ -1,32 +1,24 @@
-"""`fit`: checking the arguments and the data, and putting a training run together."""
+"""`fit`: checking the arguments, and putting a training run together."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from autograd import DomainError, Value
-from autograd.compiler.program import Program, places
-from autograd.errors import at_row
-from autograd.support.tables import Array
-from nn.epochs import History, Run
+from autograd.support.scalars import described
+from nn.epochs import History
 from nn.layers import Seed, generator, positive
-from nn.module import Module, as_list
-from nn.optimizers import SGD, Adam, Optimizer, assign
-from nn.parameters import parameters_of
-from nn.training.compiling import compile_model, row_by_row
-from nn.training.data import (
-    check_probabilities,
-    column_names,
-    in_order,
-    input_rows,
-    model_inputs,
-    target_rows,
-)
-from nn.training.objective import Loss, Objective, objective
-from nn.training.predict import class_indices, natural_threshold
-from nn.training.step import Descent
+from nn.losses import mse
+from nn.module import Module, modules_of
+from nn.optimizers import SGD, Adam, Optimizer
+from nn.parameters import has_stock_forward, parameters_of
+from nn.training.compiling import Programs
+from nn.training.data import Rows
+from nn.training.loop import Run
+from nn.training.objective import Loss, named_loss
+from nn.training.step import Descent, Schedule
+from nn.training.strays import Strays
+from nn.training.task import Task
 
 OPTIMIZERS = {"sgd": SGD, "adam": Adam}
 
@@ -34,143 +26,116 @@ OPTIMIZERS = {"sgd": SGD, "adam": Adam}
 def fit(
     model: Module,
     X: Any,
-    y: Any,
+    y: Any = None,
     loss: str | Loss = "mse",
     optimizer: Any = "sgd",
-    lr: float | None = None,
+    lr: float | Schedule | None = None,
     epochs: int = 100,
     batch_size: int | None = None,
     seed: Seed = 0,
     progress: bool = True,
-    validation: tuple[Any, Any] | None = None,
+    validation: Any = None,
+    on_epoch: Callable[[History], object] | None = None,
 ) -> History:
     """Train the model in place. Each step descends the mean loss of a shuffled batch.
 
-    `loss` and `optimizer` are names, or a function of (outputs, targets) and an object.
-    `validation` is a pair (X, y), measured after each epoch.
+    `loss` and `optimizer` are names, or a function of (outputs, targets) and an object. With no
+    `y`, the model returns each row's loss itself. `lr` is a number, or a function of the step.
+    After each epoch the pair `validation=(X, y)` is measured, and `on_epoch(history)` is called.
     """
     if not isinstance(model, Module):
-        raise TypeError(f"fit takes an nn.Module, not {type(model).__name__}")
+        raise TypeError(f"fit takes an nn.Module, not {described(model)}")
+    loss = named_loss(loss)
+    if y is None and (loss is not mse or has_stock_forward(model)):
+        raise TypeError("fit needs y, unless it has no loss= and your forward() returns the loss")
+    if on_epoch is not None and not callable(on_epoch):
+        raise TypeError(f"on_epoch is a function of the history, not {described(on_epoch)}")
     epochs, rng = positive(epochs, "epochs", least=0), generator(seed)
-    inputs = np.ascontiguousarray(model_inputs(model, X))
-    features = model.input_names or column_names(X)
-    batch = len(inputs) if batch_size is None else positive(batch_size, "batch_size")
-    batch = min(batch, len(inputs))
+    size = None if batch_size is None else positive(batch_size, "batch_size")
+    schedule = lr if callable(lr) else None
+
+    with _in_training(model):
+        task = Task(model, X, y, loss)
+        checks = None if validation is None else task.validation_rows(validation)
+        optimizer, parameters, strays = _optimizer(model, task, optimizer, lr)
+        model.data_schema = task.schema
+        programs = Programs(model, task.user_loss, parameters, optimizer, task.targets_checked)
+        descent = Descent(task, programs, optimizer, schedule, rng.spawn(1)[0], strays)
+        validate = _validator(task, descent, checks) if checks else None
+        run = Run(descent, min(size or len(task.rows), len(task.rows)), rng, validate, on_epoch)
+        rate = getattr(optimizer, "lr", None)
+        try:
+            return run.train(epochs, progress)
+        finally:
+            if schedule:
+                optimizer.lr = rate
+
+
+@contextmanager
+def _in_training(model: Module) -> Iterator[None]:
+    resting = [module for module in modules_of(model) if vars(module).get("training") is False]
+    for module in resting:
+        module.training = True
     try:
-        with at_row(0):
-            outputs = as_list(model(inputs[0].astype(float).tolist()))
-    except TypeError as error:
-        error.add_note("fit gives forward() a row as a list of Values, even for one input: x[0].")
-        raise
-    if not outputs or not all(isinstance(output, Value) for output in outputs):
-        raise TypeError("to be trained, a model must return a Value or a flat list of Values")
-    goal = objective(loss, outputs)
-    targets, classes = _targets(y, len(inputs), len(outputs), goal, model.classes, "y")
-    threshold = model.class_threshold
-    if len(outputs) == 1 and len(levels := [0, 1] if classes else np.unique(targets)) == 2:
-        threshold = goal.threshold(outputs[0], *map(float, levels))
-    optimizer, parameters = _optimizer(model, optimizer, lr)
-    checks = None
-    if validation is not None:
-        if not isinstance(validation, (tuple, list)) or len(validation) != 2:
-            raise TypeError("validation is a pair, (X, y)")
-        rows = input_rows(validation[0], inputs.shape[1], features, "validation X")
-        labels = in_order(validation[1], column_names(y), "validation y")
-        answers, _ = _targets(labels, len(rows), len(outputs), goal, classes, "validation y")
-        checks = [rows, answers]
-
-    def measure(x: Any, t: Any) -> list[Any]:
-        """One row's loss, then its outputs."""
-        result = model(x)
-        error = goal.loss(result, t if len(t) > 1 else t[0])
-        if not isinstance(error, Value):
-            raise TypeError(f"the loss must return one Value, not {type(error).__name__}")
-        return [error, *as_list(result)]
-
-    def row_loss(x: Any, t: Any) -> list[Any]:
-        return measure(x, t)[:1]
-
-    tables = [inputs, targets]
-    if not goal.built_in:  # let the loss refuse what it would refuse by hand, which a trace skips
-        for row in {int(targets[:, 0].argmin()), int(targets[:, 0].argmax())}:
-            with at_row(row):
-                measure(*[table[row].astype(float).tolist() for table in tables])
-    prepare = partial(compile_model, model, trusted=goal.built_in, parameters=parameters)
-    program = prepare(row_loss, tables, wrt="p", seed=1 / batch, fold_biases=True)
-    descent = Descent(row_loss, program, optimizer, parameters, tables, batch)
-    validate = None
-    if checks:
-        forward = program and prepare(measure, checks)
-        scored = classes is not None or _holds_classes(targets)
-        split = natural_threshold(outputs[0]) if threshold is None else threshold
-        validate = _validator(measure, forward, descent, checks, split if scored else None, goal)
-    model.classes, model.class_threshold, model.input_names = classes, threshold, features
-    model.trained_width = inputs.shape[1]
-    return Run(descent, rng, validate).train(epochs, progress)
+        yield
+    finally:
+        for module in resting:
+            module.training = False
 
 
-def _targets(
-    y: Any, rows: int, outputs: int, goal: Objective, classes: list[Any] | None, name: str
-) -> tuple[Array, list[Any] | None]:
-    targets, classes = target_rows(y, outputs, goal.classifying, classes, name)
-    if len(targets) != rows:
-        raise ValueError(f"{name[:-1]}X has {rows} rows, but {name} has {len(targets)}")
-    targets = np.ascontiguousarray(targets)
-    if goal.classifying:
-        check_probabilities(targets, goal.exclusive, name)
-    return targets, classes
-
-
-def _holds_classes(targets: Array) -> bool:
-    """Whether they take two levels, with exactly one high in each row if there are several."""
-    one_each = targets.shape[1] == 1 or ((targets == targets.max()).sum(1) == 1).all()
-    return bool(one_each) and len(np.unique(targets)) == 2
-
-
-def _optimizer(model: Module, optimizer: Any, lr: float | None) -> tuple[Any, list[Value]]:
-    """The optimiser as an object, and the parameters that it moves."""
+def _optimizer(
+    model: Module, task: Task, optimizer: Any, lr: Any
+) -> tuple[Any, list[Value], Strays]:
+    """The optimiser as an object, the parameters that it may move, and a guard for the rest."""
     if isinstance(optimizer, str):
         if optimizer.lower() not in OPTIMIZERS:
             raise ValueError(f"unknown optimizer {optimizer!r}; use an object, 'sgd' or 'adam'")
         optimizer = OPTIMIZERS[optimizer.lower()]
-    owned = model.parameters()
-    if isinstance(optimizer, type):
-        optimizer = optimizer(owned, **({} if lr is None else {"lr": lr}))
-    elif not hasattr(optimizer, "step"):
-        raise TypeError(f"the optimizer is a name or has a step(), unlike {optimizer!r}")
-    elif lr is not None and lr != getattr(optimizer, "lr", None):
-        raise ValueError("an optimiser object keeps its own rate: leave out lr, or set its .lr")
-    is_ours = isinstance(optimizer, Optimizer)
-    parameters = optimizer.parameters if is_ours else parameters_of(optimizer) or owned
-    if set(owned).isdisjoint(parameters):
+    if not hasattr(optimizer, "step") or hasattr(optimizer, "add_param_group"):  # PyTorch's
+        raise TypeError(
+            "the optimizer is 'sgd', 'adam', or an object such as nn.Adam(model.parameters()) "
+            f"whose step() moves Values, not {type(optimizer)}"
+        )
+    owned, is_object = list(model.parameters()), not isinstance(optimizer, type)
+    listed = _parameters_of(optimizer) if is_object else []
+    strays = Strays([*owned, *listed], [model, task.user_loss], is_object)
+    strays.quiet = bool(listed) and not set(listed) >= set(owned)
+    used = set(owned)
+    for loss in task.rehearse():
+        strays.check(loss, nodes := loss.graph())
+        used.update(nodes if listed else ())
+    if not is_object:
+        optimizer = optimizer(owned, **({} if lr is None or callable(lr) else {"lr": lr}))
+    elif listed and used.isdisjoint(listed):
         raise ValueError("the optimiser holds none of this model's parameters")
-    return optimizer, parameters
+    elif lr is not None and not callable(lr) and lr != getattr(optimizer, "lr", None):
+        raise ValueError("an optimiser object keeps its own rate: leave out lr, or set its .lr")
+    if callable(lr) and not hasattr(optimizer, "lr"):
+        raise TypeError(f"a schedule sets the optimiser's .lr, which {type(optimizer)} lacks")
+    if isinstance(optimizer, Optimizer):
+        return optimizer, optimizer.parameters, strays
+    if not owned and not listed:
+        raise ValueError("there are no parameters to optimise")
+    return optimizer, list(dict.fromkeys([*owned, *listed])), strays
+
+
+def _parameters_of(optimizer: Any) -> list[Value]:
+    return optimizer.parameters if isinstance(optimizer, Optimizer) else parameters_of(optimizer)
 
 
 def _validator(
-    measure: Callable[..., Sequence[Any]],
-    program: Program | None,
-    descent: Descent,
-    tables: list[Array],
-    threshold: float | None,
-    goal: Objective,
+    task: Task, descent: Descent, rows: Rows
 ) -> Callable[[], tuple[float, float | None]]:
-    """A function that gives the mean loss now, and the accuracy if there is a `threshold`."""
-    order = places(program.parameters, descent.parameters) if program else None
-    truth = class_indices(tables[1], 0.5 if goal.classifying else threshold or 0.0)
+    for tables in rows.groups:
+        descent.programs.get(task.validation_loss, tables)
 
     def validate() -> tuple[float, float | None]:
+        descent.settle()
         try:
-            if program:
-                results = program.run(tables, program.numbers(descent.weights[order]))[0]
-            else:
-                assign(descent.parameters, descent.weights)
-                results = row_by_row(measure, tables)
+            results = descent.programs.outputs(task.validation_loss, rows, descent.weights)
         except DomainError as error:
             raise DomainError(f"validation {error}") from None
-        loss = float(results[:, 0].mean())
-        if threshold is None:
-            return loss, None
-        return loss, float((class_indices(results[:, 1:], threshold) == truth).mean())
+        descent.settle()
+        return task.scores(rows, results)
 
     return validate

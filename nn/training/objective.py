@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from math import isclose, log
 from typing import Any, NamedTuple
 
-from autograd import Value, ops
+from autograd import Value, mean, ops
+from autograd.support.scalars import is_row
 from nn.losses import binary_cross_entropy, cross_entropy, mse, sse, summed
 from nn.module import as_list
 
@@ -23,27 +25,42 @@ class Objective(NamedTuple):
     exclusive: bool = False  # and they sum to 1
 
     def threshold(self, output: Value, low: float, high: float) -> float:
-        """Where a lone output divides two targets: at 0 for a logit, otherwise midway."""
+        """Where a lone output divides two targets."""
+        midway = low / 2 + high / 2
         if self.classifying:
-            return 0.0 if is_logit(output) else 0.5
-        if not self.built_in and is_logit(output):
-            with suppress(ValueError):  # a loss on logits keeps falling beyond the target
-                beyond, at = (self.loss(Value(y), high) for y in (2 * high - low, high))
-                if beyond < at:
-                    return 0.0
-        return low / 2 + high / 2
+            return log(midway / (1 - midway)) if is_logit(output) else midway
+        if self.built_in:
+            return midway
+        for y in (midway, 0.0, 0.5):  # the user's loss may read the output as a margin or a logit
+            with suppress(ValueError):
+                if isclose(*[self.loss(Value(y), t).data for t in (low, high)], rel_tol=1e-9):
+                    return y
+        with suppress(ValueError):  # it weighs the classes; on logits it falls beyond the target
+            beyond, at = (self.loss(Value(y), high) for y in (2 * high - low, high))
+            if is_logit(output) and beyond < at:
+                return 0.0
+        return midway
 
 
-def objective(loss: str | Loss, outputs: list[Value]) -> Objective:
-    """What the loss means for a model that gave these outputs."""
+def named_loss(loss: str | Loss) -> Loss:
     if isinstance(loss, str):
         if loss not in LOSSES:
             raise ValueError(f"unknown loss {loss!r}; use a function or one of {', '.join(LOSSES)}")
-        loss = LOSSES[loss]
-    elif not callable(loss):
-        raise TypeError(f"the loss is a name or a function, not {type(loss).__name__}")
+        return LOSSES[loss]
+    if not callable(loss) or str(getattr(loss, "__module__", "")).startswith("torch."):
+        raise TypeError(
+            f"the loss is a function of Values or one of {', '.join(LOSSES)}, not {loss!r:.60} "
+            f"({type(loss)})"
+        )
+    return loss
+
+
+def objective(loss: Loss, outputs: list[Any]) -> Objective:
+    """What the loss means for a model that gave these outputs, or a list of them a position."""
     if loss not in (cross_entropy, binary_cross_entropy):
         return Objective(loss, loss in LOSSES.values())
+    if is_row(outputs[0]):
+        return Objective(partial(_each_position, objective(loss, list(outputs[0])).loss))
     kinds = {output.op for output in outputs}
     if kinds == {ops.sigmoid}:
         return Objective(partial(_each_binary, logits=False), classifying=True)
@@ -63,8 +80,18 @@ def objective(loss: str | Loss, outputs: list[Value]) -> Objective:
 
 
 def _each_binary(outputs: Any, targets: Any, logits: bool) -> Any:
-    pairs = zip(as_list(outputs), as_list(targets))
+    pairs = _paired(as_list(outputs), targets)
     return summed([binary_cross_entropy(p, t, logits) for p, t in pairs])
+
+
+def _each_position(loss: Loss, outputs: Any, targets: Any) -> Any:
+    return mean([loss(y, t) for y, t in _paired(outputs, targets)])
+
+
+def _paired(outputs: Any, targets: Any) -> list[tuple[Any, Any]]:
+    if len(outputs) != len(targets := as_list(targets)):
+        raise ValueError(f"the model gave {len(outputs)} output(s) for {len(targets)} target(s)")
+    return list(zip(outputs, targets))
 
 
 def _normalised(outputs: list[Value]) -> bool:

@@ -2,6 +2,8 @@ import random
 
 import numpy as np
 import pytest
+from micrograd import engine
+from micrograd import nn as theirs
 from scipy import special
 
 import autograd
@@ -135,6 +137,30 @@ def test_the_keys_of_a_dict_are_not_taken_for_a_row():
         nn.MLP(2, [1])({0: 5.0, 1: 7.0})
 
 
+def test_a_lone_layer_may_name_both_activations():
+    assert nn.MLP(2, [1], "tanh", "linear").layers[0].activation == "linear"
+
+
+def test_tensors_are_numbers_but_pytorchs_other_objects_are_refused():
+    torch = pytest.importorskip("torch")
+    model, linear = nn.MLP.from_weights([([[3, 4]], None)]), torch.nn.Linear(2, 1)
+    assert model(torch.tensor([1.0, 2.0])).data == 11
+    assert model.predict(torch.ones(9, 2)).tolist() == [[7]] * 9
+    X, y = torch.eye(2), torch.ones(2)
+    assert nn.fit(model, X, y).loss[-1] < 1e-6
+    for call, words in [
+        (lambda: nn.fit(linear, X, y), r"torch.*Linear.*nn\.Module"),
+        (lambda: nn.fit(model, X, y, torch.nn.MSELoss()), "mse.*torch.*MSELoss"),
+        (
+            lambda: nn.fit(model, X, y, optimizer=torch.optim.SGD(linear.parameters())),
+            "torch.optim",
+        ),
+        (lambda: nn.Adam(linear.parameters()), r"torch.*Parameter"),
+    ]:
+        with pytest.raises(TypeError, match=words):
+            call()
+
+
 def test_weights_are_copies():
     matrix = np.ones((1, 2))
     model = nn.MLP.from_weights([(matrix, None)])
@@ -153,6 +179,17 @@ def test_weights_are_copies():
         (lambda: nn.MLP(2, [1])([1, "2"]), "number"),
         (lambda: nn.MLP(2, [1], activation="rleu"), "rleu.*relu"),
         (lambda: nn.MLP(2, 3), "list"),
+        (lambda: nn.MLP(2, [1], activation="sigmoid"), "output='sigmoid'"),
+        (lambda: nn.MLP(2, [1], "relu"), "output='relu'"),
+        (lambda: nn.MLP.from_weights([([[1]], None)], autograd.tanh), "output='tanh'"),
+        (lambda: nn.Neuron(2, nonlin=False), "micrograd.*activation='linear'"),
+        (lambda: nn.Layer(2, 2, nonlin=True), "micrograd.*activation='relu'"),
+        (lambda: nn.MLP(2, [2], nonlin=True), "micrograd"),
+        (lambda: nn.MLP(2, [2], ouput="tanh"), "no argument 'ouput'"),
+        (lambda: nn.MLP(1, [1])([engine.Value(1)]), r"micrograd\.engine\.Value.*autograd\.Value"),
+        (lambda: nn.MLP(1, [1])(engine.Value(1)), r"micrograd\.engine\.Value.*autograd\.Value"),
+        (lambda: nn.SGD([engine.Value(1)]), r"micrograd\.engine\.Value.*autograd\.Value"),
+        (lambda: nn.fit(theirs.MLP(1, [1]), [1], [1]), r"micrograd\.nn\.MLP.*nn\.Module"),
         (lambda: nn.MLP(2, []), "at least one layer"),
         (lambda: nn.MLP(2, [0]), "at least 1"),
         (lambda: nn.MLP(2.5, [1]), "whole number"),

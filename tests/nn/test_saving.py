@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import autograd as ag
@@ -11,7 +12,7 @@ import nn
 from autograd import Value
 from tests.nn.models import Plain
 
-VERSION_1 = Path(__file__).parent / "fixtures" / "version_1.json"
+VERSION_1, VERSION_2 = (Path(__file__).parent / "fixtures" / f"version_{n}.json" for n in (1, 2))
 
 
 def bits(model):
@@ -25,7 +26,13 @@ def test_version_1_opens_whole():
     assert (W2.tolist(), b2) == ([[1, 2], [3, 4], [-5, 0.5]], None)
     assert [layer.activation for layer in model.layers] == ["tanh", "softmax"]
     assert model.classes == ["setosa", "versicolor", "가중치"]
-    assert model.input_names == ["length", "width"]
+    assert model.data_schema.input_names == ["length", "width"]
+
+
+def test_version_2_opens_whole_and_is_what_save_writes(tmp_path):
+    model = nn.load(VERSION_2)
+    assert model.classify(pd.DataFrame({"폭": [0, 0], "length": [0.4, 0.6]})).tolist() == [1, 2]
+    assert model.save(tmp_path / "again.json").read_text("utf-8") == VERSION_2.read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -42,8 +49,8 @@ def test_round_trip(model, y, tmp_path):
     nn.fit(model, X, y, lr=0.01, epochs=5)
     loaded = nn.load(model.save(tmp_path / "model.json"))
     assert (repr(loaded), bits(loaded)) == (repr(model), bits(model))
-    assert repr((loaded.classes, loaded.class_threshold)) == repr(
-        (model.classes, model.class_threshold)
+    assert repr((loaded.classes, loaded.data_schema.threshold)) == repr(
+        (model.classes, model.data_schema.threshold)
     )
     assert (loaded.predict(X) == model.predict(X)).all()
 
@@ -87,7 +94,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "newer"),
+        ('"version": 1', '"version": 3', "newer"),
         ("gradwalk-model", "other", "not a gradwalk model"),
         ("0.25,", "NaN,", "damaged.*finite"),
         ("0.25,", "true,", "damaged.*biases"),
@@ -115,7 +122,8 @@ def test_files_saved_again_by_windows_editors(encoding, tmp_path):
     assert bits(nn.load(path)) == bits(nn.load(VERSION_1))
 
 
-def test_fuzzed_files_load_whole_or_raise_our_error(tmp_path):
+@pytest.mark.parametrize("sample", [VERSION_1, VERSION_2], ids=lambda path: path.stem)
+def test_fuzzed_files_load_whole_or_raise_our_error(sample, tmp_path):
     rng, path, refused = random.Random(0), tmp_path / "model.json", 0
     junk = [
         None,
@@ -135,7 +143,7 @@ def test_fuzzed_files_load_whole_or_raise_our_error(tmp_path):
         [[1]],
     ]
     for _ in range(1500):
-        document = holder = json.loads(VERSION_1.read_bytes())
+        document = holder = json.loads(sample.read_bytes())
         while True:
             key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
             if not isinstance(holder[key], (list, dict)) or rng.random() < 0.25:
@@ -154,5 +162,7 @@ def test_fuzzed_files_load_whole_or_raise_our_error(tmp_path):
             assert str(error).startswith(str(path))
             refused += 1
         else:
-            assert len(model.classify([[0, 0]])) == 1
+            assert (
+                len(model.classify([[0, 0]], 0 if model.predict([[0, 0]]).size == 1 else None)) == 1
+            )
     assert 1000 < refused < 1500

@@ -1,6 +1,3 @@
-import collections
-import copy
-import random
 import tracemalloc
 
 import numpy as np
@@ -10,42 +7,20 @@ import pytest
 import autograd as ag
 import nn
 from autograd import DomainError, Value
-from nn import epochs
+from nn.training import loop
+from tests.nn.by_hand import (
+    GATE,
+    RNG,
+    X6,
+    Y2,
+    Formula,
+    Wrapped,
+    assert_fit_matches,
+    assert_runs_alike,
+    by_hand,
+    weights,
+)
 from tests.nn.models import OWN_MODELS
-
-RNG = np.random.default_rng(0)
-X6, Y2 = RNG.uniform(-1, 1, (11, 6)), RNG.uniform(-1, 1, (11, 2))
-GATE = [[0, 0], [0, 1], [1, 0], [1, 1]]
-
-
-def weights(model):
-    return [p.data for p in model.parameters()]
-
-
-def by_hand(model, optimizer, loss, X, Y, epochs, batch_size):
-    """The loop that fit stands for, on the scalar engine."""
-    rng, history = np.random.default_rng(0), []
-    for _ in range(epochs):
-        order = rng.permutation(len(X)) if batch_size < len(X) else np.arange(len(X))
-        whole = 0
-        for start in range(0, len(X), batch_size):
-            losses = [loss(model(X[i]), Y[i]) for i in order[start : start + batch_size]]
-            optimizer.zero_grad()
-            ag.mean(losses).backward()
-            optimizer.step()
-            whole += ag.total(losses).data
-        history.append(whole / len(X))
-    return history
-
-
-def assert_fit_matches(model, make, loss=nn.mse, Y=Y2, batch_size=4, named=None):
-    twin = copy.deepcopy(model)
-    expected = by_hand(twin, make(twin.parameters()), loss, X6, Y, 3, batch_size)
-    optimizer = make(model.parameters())
-    history = nn.fit(model, X6, Y, named or loss, optimizer, epochs=3, batch_size=batch_size)
-    assert history.loss == pytest.approx(expected, rel=1e-9)
-    assert weights(model) == pytest.approx(weights(twin), rel=1e-7, abs=1e-10)
-
 
 OPTIMIZERS = [nn.SGD, lambda p: nn.SGD(p, 0.05, momentum=0.9), lambda p: nn.Adam(p, 0.01)]
 
@@ -79,11 +54,6 @@ def test_own_modules_and_losses_are_compiled(kind, capsys):
 def test_cross_entropy_suits_the_output(output, loss):
     model, one_hot = nn.MLP(6, [4, 3], "tanh", output, seed=0), np.eye(3)[np.arange(11) % 3]
     assert_fit_matches(model, nn.SGD, loss, one_hot, named="cross_entropy")
-
-
-def test_batches_too_big_for_a_tape_train_alike(monkeypatch):
-    monkeypatch.setattr("autograd.compiler.program._FLOATS_IN_A_BATCH", 1)
-    assert_fit_matches(nn.MLP(6, [5, 2], seed=0), OPTIMIZERS[2])
 
 
 class Halving:
@@ -122,34 +92,6 @@ def test_the_seed_fixes_the_run():
         return nn.fit(nn.MLP(6, [3, 2], seed=0), X6, Y2, epochs=5, batch_size=2, seed=seed).loss
 
     assert run(1) == run(1) != run(2)
-
-
-class Wrapped(nn.Module):
-    def __init__(self, change):
-        self.net, self.change, self.calls = nn.MLP(6, [3, 2], seed=0), change, 0
-
-    def forward(self, x):
-        self.calls += 1
-        return [self.change(self, y) for y in self.net(x)]
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda model, y: y if y > 0 else 0.5 * y,
-        lambda model, y: y * (random.random() > 1e-12),  # any two traces agree
-        lambda model, y: y * (RNG.random() > 1e-12),
-        lambda model, y: y * model.net.layers[0].neurons[0].w[0].data,
-    ],
-)
-def test_what_cannot_be_traced_trains_eagerly_with_one_line(change, capsys):
-    assert_fit_matches(Wrapped(change), nn.SGD)
-    assert capsys.readouterr().err.count("eagerly") == 1
-
-
-def test_a_model_with_changing_state_trains_eagerly(capsys):
-    nn.fit(Wrapped(lambda model, y: y / model.calls), X6, Y2, epochs=1)
-    assert "kept from an earlier call" in capsys.readouterr().err
 
 
 def test_a_cut_path_with_an_infinite_slope_trains():
@@ -196,7 +138,7 @@ def test_ctrl_c_keeps_the_progress(capsys):
 
 @pytest.mark.parametrize(("quiet", "progress"), [(60, True), (-1, True), (-1, False)])
 def test_only_long_runs_show_a_bar(quiet, progress, monkeypatch, capsys):
-    monkeypatch.setattr(epochs, "_QUIET_SECONDS", quiet)
+    monkeypatch.setattr(loop, "_QUIET_SECONDS", quiet)
     nn.fit(nn.MLP(6, [2]), X6, Y2, progress=progress)
     assert ("100/100" in capsys.readouterr().err) == (progress and quiet < 0)
 
@@ -212,63 +154,6 @@ def test_validation(change):
     assert history.val_accuracy[-1] == np.mean(model.classify(X6[7:]) == labels[7:])
 
 
-@pytest.mark.parametrize(
-    ("y", "output", "loss", "classes", "expected"),
-    [
-        (["no", "no", "no", "yes"], "sigmoid", "mse", ["no", "yes"], ["no", "no", "no", "yes"]),
-        ([7, 7, 7, 3], "linear", "cross_entropy", [3, 7], [7, 7, 7, 3]),
-        ([[0], [0], [0], [1]], "sigmoid", "binary_cross_entropy", [0, 1], [0, 0, 0, 1]),
-        ([False, False, False, True], "linear", "mse", None, [0, 0, 0, 1]),
-        ([-1, -1, -1, 1], "tanh", "mse", None, [0, 0, 0, 1]),
-        ([10, 10, 10, 20], "linear", "sse", None, [0, 0, 0, 1]),
-    ],
-)
-def test_one_output_classifies(y, output, loss, classes, expected):
-    model = nn.MLP(2, [1], output=output, seed=0)
-    nn.fit(model, GATE, y, loss, "adam", lr=0.1, epochs=500)
-    assert model.classes == classes
-    assert model.classify(GATE).tolist() == expected
-
-
-def test_an_unfitted_model_splits_by_its_output():
-    for output, expected in (("sigmoid", [0, 1]), ("linear", [0, 1])):
-        model = nn.MLP.from_weights([([[1]], None)], output=output)
-        assert model.classify([-0.1, 0.1]).tolist() == expected
-
-
-def test_a_later_fit_keeps_the_classes():
-    model = nn.MLP(2, [3], output="softmax", seed=0)
-    nn.fit(model, GATE, ["c", "a", "b", "a"], "cross_entropy", epochs=1)
-    nn.fit(model, GATE, ["c"] * 4, "cross_entropy")
-    assert model.classes == ["a", "b", "c"]
-    assert model.classify(GATE).tolist() == ["c"] * 4
-    with pytest.raises(ValueError, match="new label 'd' at row 1"):
-        nn.fit(model, GATE, ["a", "d", "b", "c"], "cross_entropy")
-
-
-def test_every_container_gives_the_same_run():
-    def run(X, y):
-        return nn.fit(nn.MLP(2, [2], seed=0), X, y, "cross_entropy", epochs=3).loss
-
-    frame, labels = pd.DataFrame(GATE, columns=["a", "b"], index=[9, 3, 5, 1]), list("pqqp")
-    expected = run(GATE, labels)
-    for X in (np.array(GATE, bool), np.float32(GATE), frame, frame.convert_dtypes(), iter(GATE)):
-        assert run(X, labels) == expected
-    series = pd.Series(labels)
-    for y in (series, series.astype("category"), series.to_frame(), pd.get_dummies(series)):
-        assert run(GATE, y) == expected
-    assert run(GATE, np.array([[0.0], [1.0], [1.0], [0.0]])) == expected
-
-
-def test_columns_are_matched_by_name():
-    model, frame = nn.MLP(2, [1], seed=0), pd.DataFrame(GATE, columns=["a", "b"])
-    nn.fit(model, frame, [0, 1, 2, 3])
-    assert (model.predict(frame[["b", "a"]]) == model.predict(GATE)).all()
-    assert model(frame[["b", "a"]].iloc[1]).data == model(GATE[1]).data
-    with pytest.raises(ValueError, match="lacks 'a' and also has 'c'"):
-        model.predict(frame.rename(columns={"a": "c"}))
-
-
 Y = [0, 1, 1, 0]
 
 
@@ -281,6 +166,7 @@ Y = [0, 1, 1, 0]
         (pd.DataFrame({"a": [1, 2], "b": [1, "n/a"]}), [0, 1], {}, r"'n/a'.*column 1 \('b'\)"),
         (pd.DataFrame({"a": [1, 2], "b": pd.array([1, None])}), [0, 1], {}, "missing.*row 1"),
         ([[0, 0], [0, "1"]], [0, 1], {}, "text '1'.*row 1, column 1"),
+        (GATE, Y, {"lr": lambda step: -1}, r"lr\(0\) must be at least 0"),
         ([[0, 0], [0]], [0, 1], {}, "row 1 of X has 1 columns"),
         ([], [], {}, "no rows"),
         ([0, 1], [0, 1], {}, "takes 2 input.*flat"),
@@ -319,27 +205,6 @@ def test_predict_memory_follows_the_batch():
     assert outputs[-1, 0] == pytest.approx(model(X[-1]).data)
 
 
-def test_a_space_is_a_class_like_any_other():
-    model = nn.MLP(1, [3], seed=0)
-    model.classes = [" ", "a", "unseen"]
-    nn.fit(model, [0, 1], ["a", " "], "cross_entropy", lr=1)
-    assert model.classify([0, 1]).tolist() == ["a", " "]
-    model.classes = 3
-    with pytest.raises(ValueError, match="must list 3 labels"):
-        nn.fit(model, [0, 1], ["a", " "])
-
-
-def test_accuracy_is_reported_only_for_one_class_a_row():
-    def accuracy(y, validation_y):
-        model = nn.MLP(2, [2], output="sigmoid", seed=0)
-        history = nn.fit(model, GATE, y, "cross_entropy", lr=2, validation=(GATE, validation_y))
-        return history.val_accuracy[-1:]
-
-    dummies = pd.get_dummies(list("ppqq"))
-    assert accuracy(dummies, dummies[["q", "p"]]) == [1]
-    assert accuracy(GATE, GATE) == []
-
-
 @pytest.mark.parametrize(
     "options",
     [
@@ -362,14 +227,6 @@ def test_a_huge_loss_that_falls_is_no_divergence():
     assert 1e20 < history.loss[-1] < history.loss[0]
 
 
-class Formula(nn.Module):
-    def __init__(self, formula):
-        self.w, self.formula = Value(0.5), formula
-
-    def forward(self, x):
-        return self.formula(self, x)
-
-
 @pytest.mark.parametrize("batch_size", [None, 4])
 def test_an_infinity_that_an_activation_hides_still_raises(batch_size):
     X = np.ones((50, 1))
@@ -388,52 +245,11 @@ def test_a_probability_is_never_read_as_a_logit(squash):
 def test_a_wrapped_loss_keeps_its_threshold_and_its_refusals():
     model = nn.MLP(2, [1], seed=0)
     nn.fit(model, GATE, Y, lambda y, t: nn.binary_cross_entropy(y, t, logits=True), epochs=1)
-    assert model.class_threshold == 0
+    assert model.data_schema.threshold == 0
     nn.fit(model, GATE, Y, lambda y, t: abs(y - t), epochs=1)
-    assert model.class_threshold == 0.5
+    assert model.data_schema.threshold == 0.5
     with pytest.raises(ValueError, match="from 0 to 1, not -1"):
         nn.fit(nn.Neuron(2, "sigmoid"), GATE, [1, 1, -1, 1], lambda *a: nn.binary_cross_entropy(*a))
-    with pytest.raises(DomainError, match="row 1: require_probabilities_sum_to_1"):
-        ag.compile(lambda x: nn.cross_entropy(x, 0), 2)([[0.5, 0.5], [0.5, 0.9]])
-    with pytest.raises(DomainError, match="from_0_to_1"):
-        ag.compile(lambda x: nn.binary_cross_entropy(x, 1), 1)([3])
-
-
-def prune(model, x):
-    model.w.data = 0
-    return model.w * x[0]
-
-
-DROP = ag.custom_op("drop", lambda x: x * (random.random() > 1e-12), lambda x: 1)
-ROUND = ag.custom_op("round", lambda x: round(x), lambda x: 1)
-
-
-@pytest.mark.parametrize(
-    ("formula", "loss"),
-    [
-        (prune, "mse"),
-        (lambda m, x: DROP(m.w * x[0]), "mse"),
-        (lambda m, x: ROUND(m.w * x[0]), "mse"),
-        (lambda m, x: m.w * x[0], lambda y, t: (y - t) ** 2 * {1: 5}.get(t, 1)),
-        (lambda m, x: m.w * x[0], lambda y, t: (y - t) ** 2 * [1, 5][int(t)]),
-    ],
-)
-def test_subtler_things_that_a_trace_would_freeze(formula, loss, capsys):
-    nn.fit(Formula(formula), GATE, Y, loss, epochs=1)
-    assert "eagerly" in capsys.readouterr().err
-
-
-def test_tracing_leaves_a_models_state_alone(capsys):
-    def warm_up(model, y):
-        model.net.log.append(y)
-        return y * (1 if model.calls < 1000 else 2)
-
-    model = Wrapped(warm_up)
-    model.net.log = []
-    model.predict(X6)
-    assert "eagerly" in capsys.readouterr().err
-    assert model.calls == len(X6)
-    assert all(isinstance(y.data, float) for y in model.net.log)
 
 
 def test_a_flat_row_is_refused_by_an_own_module_that_has_seen_wider():
@@ -443,11 +259,118 @@ def test_a_flat_row_is_refused_by_an_own_module_that_has_seen_wider():
         model.predict([1, 2])
 
 
-def test_parameters_in_class_attributes_and_deques_are_found():
-    class Odd(nn.Module):
-        shared = Value(1)
+@pytest.mark.parametrize("batch_size", [None, 1, 4])
+def test_a_softmax_written_by_hand_is_not_taken_for_logits(batch_size):
+    def shares(model, x):
+        powers = [(model.w * v).exp() for v in x[:3]]
+        whole = ag.total(powers)
+        return [power / whole for power in powers]
 
-        def __init__(self):
-            self.queue = collections.deque([Value(2)])
+    one_hot, size = np.eye(3)[np.arange(11) % 3], batch_size or 11
+    assert_fit_matches(Formula(shares), nn.SGD, nn.cross_entropy, one_hot, size, "cross_entropy")
 
-    assert weights(Odd()) == [2, 1]
+
+@pytest.mark.parametrize("make", OPTIMIZERS)
+def test_a_schedule_sets_each_steps_rate(make, capsys):
+    def build():
+        model = Wrapped()
+        optimizers.append(make(model.parameters()))
+        return model, {"optimizer": optimizers[-1], "lr": lambda step: 0.1 / (1 + step)}
+
+    optimizers = []
+    assert_runs_alike(build)
+    assert optimizers[1].lr == make([Value(1)]).lr and optimizers[1].steps == 9
+    assert not capsys.readouterr().err
+
+
+def test_a_schedule_is_asked_once_a_step():
+    asked = []
+    nn.fit(Wrapped(), X6, Y2, lr=lambda step: asked.append(step) or 0.1, epochs=3, batch_size=4)
+    assert asked == list(range(9))
+
+
+@pytest.mark.parametrize("kind", [Wrapped, lambda: nn.MLP(6, [3, 2], seed=0)])
+def test_on_epoch_sees_the_values_and_the_history_as_they_are(kind):
+    def build():
+        model, log = kind(), []
+        logs.append(log)
+        return model, {"on_epoch": lambda h: log.append([len(h.loss), h.loss[-1], *weights(model)])}
+
+    logs = []
+    assert_runs_alike(build)
+    np.testing.assert_allclose(*logs)
+    assert len(logs[1]) == 3
+
+
+def halve_a_weight(model, optimizer):
+    model.parameters()[0].data /= 2
+
+
+def halve_the_rate(model, optimizer):
+    optimizer.lr /= 2
+
+
+def forget_the_momentum(model, optimizer):
+    optimizer.state[:] = 0
+
+
+def raise_a_held_value(model, optimizer):
+    model.held.data += 0.5
+
+
+def raise_a_number(model, optimizer):
+    model.scale += 0.5
+
+
+def change_an_activation(model, optimizer):
+    model.net.layers[0].neurons[0].activation = lambda z: z if z > 0 else z / 2
+
+
+@pytest.mark.parametrize("momentum", [0, 0.5])
+@pytest.mark.parametrize(
+    "change",
+    [
+        halve_a_weight,
+        halve_the_rate,
+        forget_the_momentum,
+        raise_a_held_value,
+        raise_a_number,
+        change_an_activation,
+    ],
+)
+def test_whatever_on_epoch_changes_counts(change, momentum, capsys):
+    def build():
+        model = Wrapped(lambda m, y: y * m.scale * m.held, scale=1.0, held=Value(1, role="input"))
+        optimizer = nn.SGD(model.parameters(), 0.01, momentum)
+        return model, {"optimizer": optimizer, "on_epoch": lambda _: change(model, optimizer)}
+
+    assert_runs_alike(build, np.tile(X6, (3, 1)), np.tile(Y2, (3, 1)))
+    assert bool(capsys.readouterr().err) == (change is change_an_activation)
+
+
+def test_on_epoch_may_change_a_stock_model():
+    def build():
+        model = nn.MLP(6, [3, 2], seed=0)
+        neuron = model.layers[0].neurons[0]
+        return model, {"on_epoch": lambda _: setattr(neuron, "activation", "tanh")}
+
+    assert_runs_alike(build)
+
+
+def test_on_epoch_can_stop_the_run_and_its_last_change_stands():
+    def stop(history):
+        if len(history.loss) == 3:
+            model.w.data = 7
+            raise StopIteration
+
+    model = Formula(lambda m, x: m.w * x[0])
+    assert len(nn.fit(model, GATE, Y, on_epoch=stop).loss) == 3 and model.w.data == 7
+
+
+def test_fit_leaves_each_grad_alone():
+    for change in (lambda m, y: y, lambda m, y: y if y > 0 else +y):
+        model = Wrapped(change)
+        for parameter in model.parameters():
+            parameter.grad = 3.0
+        nn.fit(model, X6, Y2, optimizer=nn.SGD(model.parameters()[:5]), epochs=2)
+        assert {p.grad for p in model.parameters()} == {3.0}

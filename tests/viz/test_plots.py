@@ -70,6 +70,28 @@ def test_the_boundary_lies_where_the_model_changes_its_mind(y):
     assert (zeros.get_offsets().tolist(), ones.get_offsets().tolist()) == (POINTS[:2], POINTS[2:])
 
 
+@pytest.mark.parametrize(
+    ("bias", "y", "split"), [(-0.5, SIDES, 0.5), (-1, [-1, -1, 1, 1], 0), (0.5, [1, 1, 2, 2], 1.5)]
+)
+def test_a_model_trained_by_hand_is_split_where_y_says_and_the_legend_shows_it(bias, y, split):
+    ax = viz.plot_boundary(nn.MLP.from_weights([([[1, 0]], [bias])]), POINTS, y)
+    assert ax.collections[2].get_paths()[0].vertices[:, 0].min() == pytest.approx(1, abs=0.01)
+    assert ax.get_legend().get_title().get_text() == f"split at {split}"
+
+
+def test_a_logit_trained_by_hand_is_split_at_0():
+    ax = viz.plot_boundary(nn.MLP.from_weights([([[0.1, 0]], [-0.1])]), POINTS, SIDES)
+    assert ax.get_legend().get_title().get_text() == "split at 0"
+
+
+@pytest.mark.parametrize("y", [[1, 1, 2, 2], [0.1, 0.1, 0.9, 0.9]])
+def test_the_regions_of_a_model_fitted_to_two_numbers(y):
+    nn.fit(model := nn.MLP(2, [1], seed=0), POINTS, y, epochs=500)
+    ax = viz.plot_boundary(model, POINTS, y)
+    assert ax.collections[2].get_paths()[0].vertices[:, 0].min() == pytest.approx(1, abs=0.01)
+    assert [text.get_text() for text in ax.get_legend().texts] == [str(y[0]), str(y[-1])]
+
+
 def test_one_hot_rows_are_classes():
     ax = viz.plot_boundary(nn.MLP(2, [3], seed=0), POINTS, np.eye(3)[[2, 0, 1, 1]])
     assert [len(dots.get_offsets()) for dots in ax.collections[1::2]] == [1, 2, 1]
