@@ -13,6 +13,7 @@ import numpy as np
 import autograd as ag
 import nn
 import viz
+from benchmarks.bare import Bare
 from benchmarks.timing import best_times, duration, print_table
 
 NETWORKS = [
@@ -52,6 +53,13 @@ def chain(steps):
     return recurrence(x, steps), x
 
 
+def named_chain(steps):
+    h, w = ag.Value(0.3, "h0"), ag.Value(0.8, "w")
+    for i in range(1, steps + 1):
+        h = ag.tanh(w * h + i).named(f"h{i}")
+    return lambda: ag.formula(h, w).latex
+
+
 def answers(rows):
     result, _ = loss(rows)
     walk = ag.Walk(result)
@@ -67,6 +75,24 @@ def fit(X, y):
     nn.fit(network(), X, y, "cross_entropy", "adam", epochs=20, batch_size=32, progress=False)
 
 
+def array_check(size):
+    w = np.linspace(-1, 1, size)
+    return partial(ag.gradcheck, lambda w: np.sin(w).sum(), [w], gradient=lambda w: [np.cos(w)])
+
+
+def engine_check(terms):
+    def f(a, b):
+        return sum((a * i - b) ** 2 for i in range(terms))
+
+    return partial(ag.check_engine, Bare, f, [1.5, -2])
+
+
+def decorated_step(width):
+    model = network(width)
+    row_loss = ag.compile(lambda x, label: nn.cross_entropy(model(x), label))
+    return lambda: row_loss([1, 2, 3, 4, 5], 1).backward()
+
+
 def on_loss(job):
     """A job that takes a loss and its parameters, sized by the loss's rows."""
     return lambda rows: partial(job, *loss(rows))
@@ -80,10 +106,15 @@ def on_chain(job):
 JOBS = [
     ("`Walk`", "rows", 10, on_loss(lambda L, _: ag.Walk(L))),
     ("`Walk.table`", "rows", 10, on_loss(lambda L, _: ag.Walk(L).table())),
+    ("`Walk`, named level", "rows", 10, on_loss(lambda L, _: ag.Walk(L, level="named"))),
+    ("`Walk`, forward", "rows", 10, on_loss(lambda L, ws: ag.Walk(L, forward_from=ws[0]))),
+    ("`formula`, with LaTeX", "links", 3, named_chain),
     ("`grad`", "rows", 10, on_loss(ag.grad)),
     ("`hessian` of 111 weights", "rows", 2, on_loss(ag.hessian)),
     ("`gradcheck`", "rows", 2, on_loss(lambda L, _: ag.gradcheck(L))),
     ("`gradcheck`", "links", 100, on_chain(lambda L, _: ag.gradcheck(L))),
+    ("`gradcheck` of arrays", "weights", 100, array_check),
+    ("`check_engine` on a function", "terms", 20, engine_check),
     ("`explain`", "rows", 10, on_loss(lambda L, ws: ag.explain(L, ws[0]))),
     ("`explain`", "links", 100, on_chain(lambda L, ws: ag.explain(L, ws[1]))),
     ("`grade`, every node", "rows", 1, lambda n: partial(ag.grade, *answers(n))),
@@ -106,6 +137,7 @@ JOBS = [
         1000,
         lambda n: partial(ag.compile(partial(recurrence, steps=10), 2), data(n, 2)[0]),
     ),
+    ("an `@compile` call and `backward`", "neurons", 7, decorated_step),
     ("`fit`: Adam, cross-entropy, 20 epochs", "rows", 1000, lambda n: partial(fit, *data(n))),
     ("`predict`", "rows", 60_000, lambda n: partial(network().predict, data(n)[0])),
     ("`MLP`", "inputs", 200, lambda n: partial(network, 20, n)),
