@@ -20,7 +20,8 @@ import pytest
 import autograd as ag
 import nn
 from autograd import DomainError, TraceError, Value, take, where
-from autograd.compiler import tracking
+from autograd.compiler import decorated, tracking
+from autograd.passes.symbols import drawn
 
 W = Value(2.0)
 TABLE = [[Value(1.0), Value(2.0)], [Value(3.0), Value(4.0)], [Value(5.0), Value(6.0)]]
@@ -42,6 +43,7 @@ TABLE = [[Value(1.0), Value(2.0)], [Value(3.0), Value(4.0)], [Value(5.0), Value(
         (lambda x: np.array(TABLE)[x[0]][0], r"take\(W, token\)"),
         (lambda x: math.exp(x[0]), r"v\.exp\(\)"),
         (lambda x: x[0].backward(), "grad"),
+        (lambda x: take([[W, W], [W]], x[0])[0], "one length"),
     ],
 )
 def test_a_decision_is_never_frozen(f, advice):
@@ -103,6 +105,24 @@ def test_a_draw_is_refused_even_if_it_seldom_matters(draw):
         gc.unfreeze()
 
 
+def test_a_librarys_draw_from_the_shared_generator(monkeypatch):
+    monkeypatch.setattr(threading, "active_count", lambda: 1)
+    hidden = partial(eval, "__import__('random').random()")
+    with pytest.raises(TraceError, match="draws random"):
+        ag.compile(lambda x: x[0] * (hidden() > 1e-12), 1)
+
+
+def test_declared_draws_are_fresh_at_every_call():
+    counter = itertools.count(1)
+
+    def f(x):
+        return x[0] * drawn(1, lambda count: [next(counter)])[0]
+
+    assert ag.compile(f, 1)([[10], [10]])[0].tolist() == [10, 20]
+    fast = ag.compile(f)
+    assert [fast([10]).data, fast([10]).data] == [30, 40]
+
+
 def test_a_draw_from_torch():
     torch = pytest.importorskip("torch")
     with pytest.raises(TraceError, match="draws random"):
@@ -149,9 +169,9 @@ def test_checking_leaves_a_loops_own_draws_alone(monkeypatch):
     monkeypatch.setattr(tracking, "_PATIENCE", 0)
     fast = ag.compile(lambda x: x[0] * 2 if x is not random else random.random(), 1)
     random.seed(0)
-    drawn = [fast([random.random()])[0] / 2 for _ in range(5)]
+    found = [fast([random.random()])[0] / 2 for _ in range(5)]
     random.seed(0)
-    assert drawn == [random.random() for _ in range(5)]
+    assert found == [random.random() for _ in range(5)]
 
 
 SCALE = 1.0
@@ -204,10 +224,10 @@ def settings():
 @pytest.mark.parametrize(("read", "write"), list(settings()))
 def test_a_plain_number_that_has_changed_is_noticed(read, write, monkeypatch):
     monkeypatch.setattr(tracking, "_PATIENCE", math.inf)
-    fast, decorated = ag.compile(lambda x: read() * x[0], 1), ag.compile(lambda x: read() * x * W)
+    fast, direct = ag.compile(lambda x: read() * x[0], 1), ag.compile(lambda x: read() * x * W)
     for number in (1.0, 10.0, -3.0, 1.0):
         write(number)
-        assert fast([2])[0] == 2 * number and decorated(2).data == 4 * number
+        assert fast([2])[0] == 2 * number and direct(2).data == 4 * number
 
 
 def test_a_custom_operations_rules_are_watched_too():
@@ -331,6 +351,15 @@ def test_one_program_for_each_shape():
     assert [f(xs).data for xs in calls] == [6, 14, 12, 22, 2] and traced == [2, 3]
     assert f([1, 2], flip=True).data == -6
     assert (f.__name__, f.__doc__) == ("f", "Its own words.") and "def program" in f.source
+
+
+def test_the_oldest_program_makes_way(monkeypatch):
+    monkeypatch.setattr(decorated, "_MOST_SHAPES", 2)
+    traced = []
+    fast = ag.compile(lambda xs: traced.append(len(xs)) or W * ag.total(xs))
+    for size in (1, 2, 3, 3, 1):
+        assert fast([1] * size).data == 2 * size
+    assert traced == [1, 2, 3, 1]
 
 
 def test_arguments_keep_their_nesting():

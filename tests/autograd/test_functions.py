@@ -1,7 +1,7 @@
 """Choices, extremes and look-ups; and Values among other libraries' objects."""
 
 import math
-import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import micrograd.engine
@@ -86,25 +86,31 @@ def test_a_saturated_probability_keeps_its_gradient(z):
 
 
 def test_part_of_a_softmax_is_no_distribution():
-    p = ag.softmax(values(0, 1, 2))
-    for part in (p[:2], [p[0], p[0], p[0]]):
+    z = values(0, 1, 2)
+    p, other = ag.softmax(z), ag.softmax(z[1:])
+    for part in (p[:2], [p[0], p[0], p[0]], [p[0], *other]):
         with pytest.raises(ValueError, match="sum to 1"):
             nn.cross_entropy(part, 0)
 
 
 def test_threads_that_share_weights_add_up():
-    model = nn.MLP(2, [6, 6, 1], "tanh", seed=0)
-    losses = [nn.mse(model([i / 100, 1]), 1) for i in range(200)]
-    ag.total(losses).backward()
-    expected, interval = [p.grad for p in model.parameters()], sys.getswitchinterval()
-    model.zero_grad()
-    sys.setswitchinterval(1e-6)
-    try:
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(Value.backward, losses))
-    finally:
-        sys.setswitchinterval(interval)
-    assert [p.grad for p in model.parameters()] == pytest.approx(expected)
+    slow = ag.custom_op("slow", lambda x: x, lambda x: time.sleep(0.001) or 1)  # lets others in
+    w = Value(1)
+    losses = [w * i + slow(w) for i in range(40)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(Value.backward, losses))
+    assert w.grad == sum(range(40)) + 40
+
+
+def test_a_gradient_that_happens_to_be_0_hides_no_infinite_slope():
+    root = ag.custom_op("root", lambda x, a, b: x**0.5, lambda x, a, b: 0.5 * x**-0.5, *[max] * 2)
+    with pytest.raises(DomainError, match="root"):
+        (root(Value(0), 1, 1) ** 2).backward()
+
+
+@pytest.mark.parametrize("huge", [1e17, -1e17])
+def test_huge_logits_keep_their_shares(huge):
+    assert [p.data for p in ag.softmax(values(huge, huge))] == pytest.approx([0.5, 0.5])
 
 
 def test_a_sum_that_overflows_changes_nothing():
