@@ -7,7 +7,6 @@ tells a harmless infinity from a fault. A row that fails that too goes to the sc
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from threading import RLock
 from typing import Any
@@ -16,6 +15,7 @@ import numpy as np
 
 from autograd.compiler.batch import Batch
 from autograd.compiler.buffers import Buffers, Plan, strict
+from autograd.compiler.fallback import on_values
 from autograd.compiler.forward import Forward
 from autograd.compiler.gradient import Backward, CarefulBackward
 from autograd.compiler.instructions import in_order
@@ -24,7 +24,6 @@ from autograd.compiler.source import source
 from autograd.compiler.trace import Trace
 from autograd.errors import DomainError, at_row
 from autograd.passes.flow import between, flow
-from autograd.passes.replay import replay
 from autograd.support.tables import Array
 from autograd.value import Value
 
@@ -197,13 +196,7 @@ class Program:
             for argument, array in zip(self._arguments, given)
             for leaf, number in zip(leaves[argument.variable], array.astype(float).ravel().tolist())
         }
-        checks = {check.condition: check for check in reversed(trace.requirements)}
-        for node in trace.nodes:  # each check comes when the function made it
-            copies[node] = replay([node], {x: copies[x] for x in node.inputs})[node]
-            if node in checks:
-                replace(trace, requirements=[checks[node]]).verify(copies)
-        trace.verify(copies)
-        outputs = [copies[output] for output in trace.outputs]
+        outputs = on_values(trace, copies)
         wanted = [copies[leaf] for leaf in leaves[wrt]] if wrt else []
         grads = flow(between(wanted, outputs[0].graph())).grads if wrt else {}
         gradient = [[seed * grads.get(leaf, 0.0)] for leaf in wanted]

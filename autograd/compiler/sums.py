@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 from autograd import ops
 from autograd.op import Op, serials
 from autograd.passes.symbols import Symbol
-from autograd.value import Value
+from autograd.value import Node, Value
 
 
 class Side:
@@ -216,7 +216,7 @@ class _SettledSum(Symbol):
 
     __slots__ = ()
     op, right = _RUNNING_SUM, None
-    weights, signals, bias = [getattr(Value, slot) for slot in "aby"]  # those slots, renamed
+    weights, signals, bias = map(vars(Node).get, "aby")  # those slots, renamed
 
     @property
     def left(self) -> tuple[Any, ...]:

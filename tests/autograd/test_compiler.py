@@ -2,6 +2,10 @@
 
 import math
 import random
+import re
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pytest
@@ -18,8 +22,17 @@ from tests.autograd.samples import cases
 from tests.nn.models import OWN_MODELS
 
 
-def rosenbrock(x):
-    return sum(100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in zip(x, x[1:]))  # noqa: RUF007
+def rosenbrock(x, add=sum):
+    return add([100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in pairwise(x)])
+
+
+def matrix(rows, columns, seed=0):
+    numbers = np.random.default_rng(seed).normal(0, 0.5, (rows, columns))
+    return [[Value(w) for w in row] for row in numbers.tolist()]
+
+
+def flat(*matrices):
+    return [w for rows in matrices for row in rows for w in row]
 
 
 def tree(terms):
@@ -248,7 +261,7 @@ def test_a_domain_error_names_the_operation_and_the_first_row(f, bad, message):
         ag.compile(f, 1)(X)
 
 
-def test_flat_regions_and_saturation_raise_nothing():
+def test_flat_regions_and_saturation_raise_nothing(only_arrays):
     values, gradients = ag.compile(lambda x: (x[0].sqrt() - 1).relu(), 1)([[4], [0], [9]])
     close(np.c_[values, gradients], [[1, 0.25], [0, 0], [2, 1 / 6]])
     values, gradients = ag.compile(lambda x: x[0].sigmoid(), 1)([[-1000], [0], [1000]])
@@ -296,3 +309,306 @@ def test_every_operation_compiles(name, point):
 def test_every_operation_fails_alike_when_compiled(name, point):
     with pytest.raises(DomainError, match=name):
         ag.compile(lambda x: TABLE[name](*x), len(point))(point)
+
+
+# Grouping by what is computed
+
+
+LAYERS = [
+    lambda W, b, x: [sum(w * v for w, v in zip(row, x)) + c for row, c in zip(W, b)],
+    lambda W, b, x: [sum((v * w for w, v in zip(row, x)), c) for row, c in zip(W, b)],
+    lambda W, b, x: [tree([c, *[w * v for w, v in zip(row, x)]]) for row, c in zip(W, b)],
+    lambda W, b, x: [ag.total([w * v for w, v in zip(row, x)]) + c for row, c in zip(W, b)],
+    lambda W, b, x: np.array(W) @ np.array(x) + np.array(b),
+    lambda W, b, x: (np.array(W) * np.array(x)).sum(1) + b,
+    lambda W, b, x: np.array(b) + np.dot(x, np.array(W).T),
+]
+
+
+@pytest.mark.parametrize("spelling", LAYERS)
+def test_every_spelling_of_a_layer_gives_one_program(spelling):
+    W, V, (b, c) = matrix(4, 3), matrix(4, 4, 1), matrix(2, 4, 2)
+
+    def source(layer):
+        def f(x):
+            return ag.total([z**2 for z in layer(V, c, [z.tanh() for z in layer(W, b, x)])])
+
+        return program_of(f, 3, flat(W, V, [b, c])).source
+
+    assert source(spelling) == source(lambda W, b, x: [*map(ag.dot, W, [x] * 4, b)])
+
+
+@pytest.mark.parametrize("add", [tree, ag.total, lambda terms: np.array(terms).sum()])
+def test_a_sum_is_one_sum_however_it_is_bracketed(add):
+    assert program_of(lambda x: rosenbrock(x, add), 50).source == program_of(rosenbrock, 50).source
+
+
+def attention(Q, K, V, out):
+    """Two causal blocks. The first position is a special case, so its history differs."""
+
+    def times(W, x):
+        return [sum(w * v for w, v in zip(row, x)) for row in W]
+
+    def f(x):
+        xs = [x[i : i + 4] for i in range(0, len(x), 4)]
+        for _ in range(2):
+            keys, values, heard = [times(K, x) for x in xs], [times(V, x) for x in xs], []
+            for seen, x in enumerate(xs[1:], 2):
+                query = times(Q, x)
+                shares = ag.softmax([ag.dot(query, key) for key in keys[:seen]])
+                heard.append([ag.dot(shares, column) for column in zip(*values[:seen])])
+            xs = [[z.tanh() for z in times(out, h)] for h in [values[0], *heard]]
+        return ag.mean([v**2 for x in xs for v in x])
+
+    return f
+
+
+@pytest.mark.parametrize("rows", [1, 3, 40])
+def test_positions_share_their_products_after_attention(rows, only_arrays):
+    weights = [matrix(4, 4, seed) for seed in range(4)]
+    f, parameters = attention(*weights), flat(*weights)
+    assert_agrees(f, 20, parameters, rows)
+    short, long = (program_of(f, 4 * length, parameters).source for length in (5, 12))
+    assert len(re.findall("@|einsum", long)) == len(re.findall("@|einsum", short)) <= 36
+
+
+def test_a_recurrence_reads_out_all_its_steps_at_once(only_arrays):
+    table, W, V = matrix(5, 3), matrix(4, 7, 1), matrix(5, 4, 2)
+
+    def f(tokens):
+        h, losses = [0.0] * 4, []
+        for token, target in pairwise(tokens):
+            h = [ag.dot(row, [*ag.take(table, token), *h]).tanh() for row in W]
+            losses.append(nn.cross_entropy(ag.softmax([ag.dot(row, h) for row in V]), target))
+        return ag.mean(losses)
+
+    assert_agrees(f, 7, flat(table, W, V), X=np.random.default_rng(0).integers(5, size=(4, 7)))
+    assert program_of(f, 7, flat(table, W, V)).source.count("np.exp") == 1
+
+
+def test_a_product_of_another_kind_does_not_break_up_a_layer():
+    W = matrix(30, 30)
+
+    def f(x):
+        gated = [sum(w * v for w, v in zip(row, x)) + u.sin() * u.cos() for row, u in zip(W, x)]
+        return ag.total([z.tanh() for z in gated])
+
+    assert_agrees(f, 30, flat(W))
+    assert program_of(f, 30, flat(W)).width < 30 * 30
+
+
+def test_sums_and_maxima_of_very_different_lengths(only_arrays):
+    (w,) = matrix(1, 40)
+
+    def f(x):
+        h = [a * b.sin() for a, b in zip(w, x)]
+        lists = [h, *[h[i : i + 2] for i in range(30)], h[:1] * 3]
+        return ag.total([ag.total(xs).sin() + ag.minimum(xs).cos() for xs in lists])
+
+    assert_agrees(f, 40, w)
+
+
+# Sums that are recorded as one node
+
+
+def test_a_cumulative_sum_of_products_stays_linear():
+    (w,) = matrix(1, 200)
+
+    def f(x):
+        sums = list(accumulate((a * b for a, b in zip(w, x)), initial=0))
+        branch = sums[5] + w[0] * x[7]
+        return ag.total([s.sin() for s in sums[1:]]) * branch
+
+    assert_agrees(f, 200, w)
+    assert sum(len(node.operands) for node in trace(lambda x: [f(x)], {"x": 200}).nodes) < 2000
+
+
+@pytest.mark.parametrize("swallowed", [False, True])
+def test_grad_sees_every_product_and_partial_sum(swallowed):
+    (w,) = matrix(1, 3)
+
+    def f(x):
+        product = w[1] * x[1]
+        part = w[0] * x[0] + product
+        whole = (part + w[2] * x[2]).sin()
+        try:
+            return ag.total(ag.grad(whole, [product, part]))
+        except BaseException:
+            if not swallowed:
+                raise
+            return whole
+
+    assert_agrees(f, 3, w)
+
+
+def test_an_overflow_in_a_sum_of_products_names_what_was_written():
+    w = Value(1e200, "w")
+    with pytest.raises(DomainError, match=r"mul\(w = 1e\+200, x2 = 1e\+200\)"):
+        run(program_of(lambda x: sum(w * v for v in x), 2), [[1, 1e200]])
+
+
+# Choices
+
+
+@pytest.mark.parametrize("length", [2, 4, 9])
+def test_ties_split_evenly(length, only_arrays):
+    w = Value(2.0)
+    X = np.random.default_rng(0).integers(3, size=(30, length))
+    assert_agrees(lambda x: w * ag.maximum(x) + ag.minimum([*x, w]) ** 2, length, [w], X=X)
+
+
+def test_take_from_weights_inputs_and_constants(only_arrays):
+    table, which = matrix(3, 2), Value(1.0)
+
+    def f(x):
+        row = ag.take(table, x[0])
+        chosen = ag.take([x[2].sin(), row[0], 5.0], x[1]) * ag.take(x[2:], which)
+        return chosen * row[1] + ag.take([1, 2, 4], x[0]) * ag.take(table, which)[0]
+
+    X = [[i, j, 0.3 * i, 1.0 - j] for i in range(3) for j in range(3)]
+    assert_agrees(f, 4, flat(table), X=X)
+
+
+@pytest.mark.parametrize("bad", [-1, 3, 0.5, 1e300, -1e-9])
+def test_a_bad_index_is_an_error_even_where_its_entry_is_multiplied_by_0(bad):
+    (table,) = matrix(1, 3)
+    program = program_of(lambda x: 0 * ag.take(table, x[0]), 1, table)
+    X = np.ones((50, 1))
+    X[[17, 30]] = bad
+    with pytest.raises(IndexError, match="row 17: take needs a whole number from 0 to 2"):
+        run(program, X)
+    for size, rows in (50, None), (20, np.arange(20)):
+        with strict(), pytest.raises(IndexError, match="row 17"):
+            program.batch([X], program.numbers(), size, 1.0).run(rows)
+
+
+def test_a_failed_check_raises_what_the_loss_would():
+    program = program_of(lambda x: nn.cross_entropy(x[:2], x[2:], logits=True), 4)
+    with pytest.raises(ValueError, match=r"targets must sum to 1, not 0\.7"):
+        run(program, [[1, 2, 0, 1], [1, 2, 0.2, 0.5]])
+    with pytest.raises(ValueError, match="p must be from 0 to 1, not -3"):  # before log(-3)
+        run(program_of(lambda x: nn.binary_cross_entropy(x[0], 1), 1), [[-3]])
+
+
+# The edges of floating point
+
+
+def test_rows_behind_a_flat_region_stay_on_arrays(only_arrays):
+    W = matrix(3, 2)
+    X = np.random.default_rng(0).uniform(5, 9, (40, 2)) * (np.arange(40) % 2)[:, None]
+
+    def f(x):
+        roots = [v.sqrt() for v in x]
+        dead = ag.total([(ag.dot([w * w for w in row], roots) - 0.01).relu() for row in W])
+        return dead + ag.where(x[0] > 0, roots[0], 1) + ag.maximum([*roots, 0.1, 0.2, 0.3])
+
+    results, by_x, _ = eager(f, X)
+    values, gradients = run(program_of(f, 2), X)
+    close(values, results)
+    close(gradients, by_x)
+
+
+def test_a_gradient_that_is_0_by_chance_hides_no_infinite_slope():
+    with pytest.raises(DomainError, match="row 1: sqrt"):
+        run(program_of(lambda x: (x[0].sqrt() * x[1] + 1).relu(), 2), [[1, 1], [0, 0]])
+
+
+def test_saturated_slopes_keep_their_digits(only_arrays):
+    slopes = run(program_of(lambda x: x[0].sigmoid() + x[1].tanh(), 2), [[39, 18.5]])[1]
+    np.testing.assert_allclose(slopes[0], [math.exp(-39), 4 * math.exp(-37)], 1e-12)
+
+
+SATURATED = [
+    (lambda x: nn.cross_entropy(ag.softmax(x[:2]), x[2]), [800, -800, 1]),
+    (lambda x: nn.cross_entropy(ag.softmax(x[:2]), [x[2], 1 - x[2]]), [800, -800, 0.25]),
+    (lambda x: nn.cross_entropy(x[:2], x[2], logits=True), [1e175, 1e175, 1]),
+    (lambda x: nn.cross_entropy(x[:2], 0, logits=True), [1e17, 1e17, 0]),
+    (lambda x: ag.softmax(x[:2])[0], [1e175, 1e175, 0]),
+    (lambda x: nn.binary_cross_entropy(x[0].sigmoid(), x[2]), [-800, 0, 0.5]),
+    (lambda x: nn.binary_cross_entropy(x[0].sigmoid(), x[2]), [800, 0, 0.5]),
+    (lambda x: nn.binary_cross_entropy(x[0].sigmoid(), 0), [30, 0, 0]),
+]
+
+
+@pytest.mark.parametrize("on_arrays", [True, False])
+@pytest.mark.parametrize(("f", "point"), SATURATED)
+def test_saturated_probabilities_are_as_in_the_engine(f, point, on_arrays, monkeypatch):
+    monkeypatch.setattr(Program, "_on_values" if on_arrays else "_try", lambda *_: False)
+    results, by_x, _ = eager(f, [point])
+    values, gradients = run(program_of(f, 3), [point])
+    close(values, results)
+    close(gradients, by_x)
+
+
+def test_a_gradient_that_overflows_only_in_the_sum_over_rows():
+    w = Value(1e-300)
+    with pytest.raises(DomainError, match="summed over the rows"):
+        run(program_of(lambda x: w * x[0], 1, [w]), [[1e308]] * 2)
+
+
+# Running
+
+
+def test_memory_does_not_grow_with_the_rows():
+    model = nn.MLP(2, [100, 1], "tanh", seed=0)
+    program, X = program_of(model, 2, model.parameters()), np.ones((50_000, 2))
+    tracemalloc.start()
+    try:
+        run(program, X)
+        for rows in range(1000, 1100):
+            run(program, X[:rows])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 30e6  # one hidden layer for all the rows would take 40 MB
+
+
+def test_threads_share_one_program():
+    program = program_of(rosenbrock, 3000)
+    points = np.random.default_rng(0).normal(size=(200, 1, 3000))
+    with ThreadPoolExecutor(4) as pool:
+        gradients = [gradient[0] for _, gradient in pool.map(lambda X: run(program, X), points)]
+    close(gradients, [rosen_der(X[0]) for X in points])
+
+
+def test_programs_made_alike_share_one_order():
+    W, places, unused = matrix(3, 3), matrix(6, 3, 1), Value(1.0)
+    parameters = [unused, *flat(places, W)]
+
+    def f(x):
+        shifted = [[v + p for p in place] for v, place in zip(x, places)]
+        return ag.total([ag.dot(row, h).tanh() for h in shifted for row in W])
+
+    first = program_of(f, 2, parameters)
+    second = program_of(f, 6, parameters, like=first)
+    assert second.parameters == first.parameters != parameters
+    assert set(first.parameters) == set(parameters)
+    X = np.random.default_rng(0).normal(size=(3, 6))
+    close(run(second, X)[1], eager(f, X, first.parameters)[2])
+
+
+def test_the_forward_pass_alone_raises_no_error_of_the_backward_pass():
+    program = program_of(lambda x: x[0].sqrt(), 1)
+    assert program.run([np.array([[0], [4]])], [], gradient=False)[0].tolist() == [[0], [2]]
+
+
+@pytest.mark.parametrize("limit", [1, 1 << 23])
+def test_a_batch_reads_any_type_of_table_and_its_fresh_inputs(limit, monkeypatch):
+    monkeypatch.setattr("autograd.compiler.program._FLOATS_IN_A_BATCH", limit)
+    w, mask = Value(3.0), np.zeros((2, 1))
+    traced = trace(lambda x, r: [(w * x[0] - x[1]) * r[0]], {"x": 2, "r": 1})
+    program = Program(traced, [w], "p")
+    X = np.array([[True, False], [False, True], [True, True]])
+    batch = program.batch([X], program.numbers(), 2, 0.5, [mask])
+    mask[:] = [[10], [100]]
+    with strict():
+        assert batch.run(np.array([2, 1])) == 20 - 100
+    assert batch.gradient.tolist() == [5]
+
+
+def test_a_batch_raises_for_an_overflow_that_a_later_step_would_hide():
+    w = Value(1.0)
+    for f in lambda x: (w * x[0]).exp().step() + w, lambda x: x[0].exp().step() + w:
+        program = program_of(f, 1, [w])
+        with strict(), pytest.raises(DomainError, match="row 1: exp"):
+            program.batch([np.array([[0.0], [1000.0]])], program.numbers(), 2, 1.0).run(None)
