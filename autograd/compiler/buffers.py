@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
-from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,7 +68,7 @@ class Buffers:
         self._samples, self._scribbled = samples, plan.gradient[0] if scribbled else None
         self._arrays: dict[Instruction, Array] = dict(zip(plan.arguments, arguments))
         self._dense: dict[Instruction, Array] = {}
-        self._free: dict[int, list[Array]] = defaultdict(list)
+        self._free: dict[Any, list[Array]] = defaultdict(list)
         self._spare: dict[Any, Array] = {}  # for operands that are copied out in full
         self._steady: set[Instruction] = set(plan.arguments[:fixed])  # the same at every run
         self._bind(plan.results)
@@ -117,7 +116,8 @@ class Buffers:
                 for owner in {owners[x] for x in each.operands}
                 if last_use[owner] is each and owner in pooled
             ]
-            if isinstance(each, kinds.Call):  # it may write over an operand
+            # A call may write over an operand, but NumPy is slow to do so on a single number.
+            if isinstance(each, kinds.Call) and self._shape(each) != (1, 1):
                 self._release(spent)
             if each not in self._arrays and not isinstance(each, _VIEWS + _GIVEN):
                 shape = self._shape(each)
@@ -139,12 +139,12 @@ class Buffers:
         return array
 
     def _reused(self, shape: tuple[int, ...]) -> Array:
-        free = self._free[prod(shape)]
-        return free.pop().reshape(shape) if free else self._new(shape)
+        free = self._free[shape]
+        return free.pop() if free else self._new(shape)
 
     def _release(self, arrays: list[Array]) -> None:
         while arrays:
-            self._free[arrays[-1].size].append(arrays.pop())
+            self._free[arrays[-1].shape].append(arrays.pop())
 
     def _place_pieces(self, program: list[Instruction], uses: Counter[Instruction]) -> None:
         """Have the pieces of an assembly computed where they belong, which saves copying them."""
@@ -237,6 +237,8 @@ class Buffers:
         """The operand in the form that is quickest for a call that fills `out`."""
         array = self._arrays[operand]
         if array.shape == out.shape:
+            if array.base is out and array.flags.c_contiguous:
+                return out  # NumPy would otherwise have to work out how the two overlap
             return self._in_order(operand)
         if array.size == 1 and not always:
             return array.reshape(())

@@ -50,8 +50,7 @@ def _applied(op: Op, xs: list[Any], shift: Any) -> Any:
 def _shift(normaliser: Value) -> tuple[Any, Value] | None:
     """What softmax would take from these logits, and their logsumexp then; None if nothing."""
     logits = normaliser.operands
-    shifted, lowered = normalised(logits)
-    if shifted[0] is logits[0]:
+    if (lowered := normalised(logits)[1]).data == normaliser.data:
         return None
     return ops.detach(ops.maximum(*logits)), lowered
 

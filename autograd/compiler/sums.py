@@ -216,7 +216,7 @@ class _SettledSum(Symbol):
 
     __slots__ = ()
     op, right = _RUNNING_SUM, None
-    weights, signals, bias = map(vars(Node).get, "aby")  # those slots, renamed
+    weights, signals, bias = vars(Node)["a"], vars(Node)["b"], vars(Node)["y"]  # slots, renamed
 
     @property
     def left(self) -> tuple[Any, ...]:

@@ -524,6 +524,7 @@ SATURATED = [
     (lambda x: nn.cross_entropy(x[:2], x[2], logits=True), [1e175, 1e175, 1]),
     (lambda x: nn.cross_entropy(x[:2], 0, logits=True), [1e17, 1e17, 0]),
     (lambda x: ag.softmax(x[:2])[0], [1e175, 1e175, 0]),
+    (lambda x: ag.softmax([2.5, *x])[0], [1, 2, 3]),
     (lambda x: nn.binary_cross_entropy(x[0].sigmoid(), x[2]), [-800, 0, 0.5]),
     (lambda x: nn.binary_cross_entropy(x[0].sigmoid(), x[2]), [800, 0, 0.5]),
     (lambda x: nn.binary_cross_entropy(x[0].sigmoid(), 0), [30, 0, 0]),
