@@ -124,9 +124,7 @@ def _account(walk: Walk) -> list[str]:
 
 def _derivatives(root: Value, inputs: list[Value], options: argparse.Namespace) -> str:
     """Each input's formula, and then the definitions that they use, once each."""
-    from autograd.formulas import formula
-
-    formulas = [formula(root, x, options.expand, options.digits).lines() for x in inputs]
+    formulas = [autograd.formula(root, x, options.expand, options.digits).lines() for x in inputs]
     definitions = {
         line.removeprefix("  where").strip(): 0 for _, *rest in formulas for line in rest
     }

@@ -12,6 +12,7 @@ LONGEST_FORMULA = 10_000  # characters
 
 _SPELLINGS = {
     "-": "−–‐‑", "*": "×·⋅∙•∗", "/": "÷∕⁄", "^": "ˆ", "|": "∣‖", "=": "≔≡", "é": "∆∇",
+    "\n": "\u2028\u2029",
     "'": "₀₁₂₃₄₅₆₇₈₉₊₋′’\u200c\u200d", "²": "⁰¹²³⁴⁵⁶⁷⁸⁹", "½": "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞",
 }  # fmt: skip
 _SKETCHED = {typed: sign for sign, spellings in _SPELLINGS.items() for typed in spellings}
@@ -32,10 +33,10 @@ _BLOCK = r"\{(?:equation|align|aligned|gather|split|multline)\*?\}"
 _RAISED = "(?:[⁺⁻]?[²ˣ])"
 # Each kind of token with its pattern, and the first that matches counts.
 _KINDS = {
-    " ": rf"[^\S\n]|[$&~]|\\[,;:! ()[\]]|\{{?\\begin{_BLOCK}|\\end{_BLOCK}\}}?"
+    " ": rf"[^\S\r\n]|[$&~]|\\[,;:! ()[\]]|\{{?\\begin{_BLOCK}|\\end{_BLOCK}\}}?"
     rf"|\\(?:label|tag){BRACED}|(?:np|math|torch)\.(?=[a-z])|"
     + _commands("displaystyle|textstyle|nonumber|notag"),
-    "\n": r"\n|\\\\(?:\[\d+[a-z]{2}\])?|" + _commands("q?quad"),
+    "\n": r"[\r\n]|\\\\(?:\[\d+[a-z]{2}\])?|" + _commands("q?quad"),
     "number": r"(?:\d+\{,\}\d+|\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|½",
     "exponent": rf"(?:[⁺⁻]?²|[⁺⁻]ˣ|(?<=[e)\d])ˣ){_RAISED}*",
     "^": r"\^|\*\*",
@@ -55,7 +56,7 @@ _KINDS = {
     "unknown": "(?s:.)",
 }
 _TOKEN = re.compile("|".join(f"(?P<_{i}>{pattern})" for i, pattern in enumerate(_KINDS.values())))
-_WRAPPER = re.compile(r"(?m)^([ $]*)\{(\\(?:display|text)style.*)\}(?=[ $.,]*$)")  # Wikipedia's
+_WRAPPER = re.compile(r"(?m)^([ $]*)\{(\\(?:display|text)style.*)\}(?=[ $.,\r]*$)")  # Wikipedia's
 
 # What books print that means something else than it would be read as, or than one number.
 _DERIVATIVE = r"\\[dt]?frac\s*\{\s*(d|\\mathrm\s*\{d\})[^{}]*\}\s*\{\s*\1 ?[A-Za-z\\]|\\partial|∂"
