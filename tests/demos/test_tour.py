@@ -25,6 +25,7 @@ def test_the_notebook_runs_and_shows_its_results(tmp_path, monkeypatch):
     assert float(shown("w.grad")) == pytest.approx(-2 * (0.7 - y) * y * (1 - y) * 0.05)
     derivatives = math.sin(3) + 3 * math.cos(3), 2 * math.cos(3) - 3 * math.sin(3)
     assert literal_eval(shown("curvature")) == pytest.approx(derivatives)
+    assert shown("formula(L, w)").startswith("∂L/∂w = −2·(0.7 − y)·y·(1 − y)·x")
     assert "sign" in shown("grade(L")
     assert "[0, 1, 1, 0]" in shown("model.classify")
     assert "<table" in shown("walk.table()", "text/html")
