@@ -8,7 +8,7 @@ from typing import Any
 from autograd import ops
 from autograd.checking.calling import Caller, check_repeatable, listed_inputs
 from autograd.checking.differences import TOLERANCE, Probe, Slopes
-from autograd.checking.nudging import Edge, Nudger
+from autograd.checking.nudging import Edge, Nudger, is_compiled
 from autograd.checking.report import Report, Row, Verdict, kink_note, slope_text
 from autograd.errors import BadIndexError
 from autograd.higher import check_result
@@ -232,6 +232,7 @@ class _Judge:
             f"the derivative of {self._use(node)}{which} is at fault: its rule gives "
             f"{number(self.nudger.claimed(edge), 7)}, but its slope is "
             + slope_text(self.nudger.measured(edge))
+            + ". To find the cause inside it, check its __wrapped__" * is_compiled(node)
         )
 
 

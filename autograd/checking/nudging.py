@@ -23,6 +23,11 @@ class Trouble(NamedTuple):
     detach: Edge | None = None
 
 
+def is_compiled(node: Value) -> bool:
+    """Whether this is a call of a `@compile` function, which hides a whole graph."""
+    return node.op is not None and node.op.variadic and node.op is not ops.TABLE.get(node.op.name)
+
+
 class Nudger:
     """Works on the recorded numbers alone, so it writes to no Value."""
 
@@ -128,6 +133,8 @@ class Nudger:
             return Trouble()
         local = self.measured(edge)
         disputed = self.recording.grad(node) and not local.allow(self.claimed(edge))
+        if local.sides and is_compiled(node):
+            disputed = False  # where several kinks meet, a right slope may lie outside both sides
         return Trouble(edge if disputed else None, edge if local.sides else None)
 
     def claimed(self, edge: Edge) -> float:

@@ -188,6 +188,39 @@ class V:
         for u, slope in self.edges: u.backward(slope * share)
 """
 
+CLASSES = """
+class Node:
+    def __init__(self, *below):
+        self.below = [b if isinstance(b, Node) else V(b) for b in below]
+        self.data, self.grad = self.forward(*[b.data for b in self.below]), 0.0
+    def __add__(self, b): return Sum(self, b)
+    def __mul__(self, b): return Product(self, b)
+    def __sub__(self, b): return self + b * -1
+    def __iadd__(self, b): return self + b
+    def backward(self):
+        order = []
+        def visit(v):
+            if not any(v is u for u in order):
+                for u in v.below: visit(u)
+                order.append(v)
+        visit(self)
+        for v in order: v.grad = float(v is self)
+        for v in reversed(order):
+            for u, slope in zip(v.below, v.slopes()): u.grad += slope * v.grad
+
+class V(Node):
+    def __init__(self, data): self.data, self.grad, self.below = data, 0.0, []
+    def slopes(self): return []
+
+class Sum(Node):
+    def forward(self, a, b): return a + b
+    def slopes(self): return 1, 1
+
+class Product(Node):
+    def forward(self, a, b): return a * b
+    def slopes(self): return self.below[1].data, self.below[0].data
+"""
+
 
 def engine(source, *edits):
     """The class, after replacing each old text by the new text that follows it."""

@@ -7,7 +7,16 @@ import pytest
 
 from autograd import DomainError, Value
 from autograd.checking import check_engine
-from tests.autograd.engines import BARE, CLOSURES, COUNTING, RECURSIVE, TAPE, TUPLES, engine
+from tests.autograd.engines import (
+    BARE,
+    CLASSES,
+    CLOSURES,
+    COUNTING,
+    RECURSIVE,
+    TAPE,
+    TUPLES,
+    engine,
+)
 
 C, T, R = CLOSURES, TUPLES, RECURSIVE
 VISIT = "for u in v.below: visit(u)\n            order.append(v)"
@@ -92,12 +101,31 @@ def test_one_planted_bug_is_one_finding_with_its_cause(bug):
 @pytest.mark.parametrize(
     "correct",
     [
-        *map(engine, (CLOSURES, TUPLES, RECURSIVE, COUNTING, TAPE, BARE)),
+        *map(engine, (CLOSURES, TUPLES, RECURSIVE, COUNTING, TAPE, BARE, CLASSES)),
         engine(C, "set(below)", "list(below)", "self.data = data", "self.data = float(data)"),
         engine("import numpy\n" + T, "= data, below,", "= numpy.float32(data), below,"),
         engine(T, "math.log(self.data)", "math.log(self.data + 1e-12)"),
         type(
             "Child", (engine(T.replace("V(", "type(self)(").replace("type(self)(x)", "V(x)")),), {}
+        ),
+        engine(
+            "import numpy\n" + C,
+            "self.data = data",
+            "self.data = numpy.array(data, float)",
+            "grad = 0.0",
+            "grad = numpy.zeros(())",
+        ),
+        engine(
+            C,
+            "math.tanh(self.data)",
+            "(math.exp(2 * self.data) - 1) / (math.exp(2 * self.data) + 1)",
+        ),
+        engine(
+            R,
+            "grad = 0",
+            "grad = None",
+            "self.grad += share",
+            "self.grad = lift(share) + (self.grad or 0)",
         ),
         micrograd.engine.Value,
         Value,
@@ -109,6 +137,11 @@ def test_correct_engines_pass_and_are_left_as_they_were(correct, capsys):
     assert report and report.findings == [] and str(report).endswith("passed."), report
     assert check_engine(correct, lambda a, b: (a * b + a) * a, [1.5, -2]).ok
     assert dict(vars(correct)) == before and not capsys.readouterr().out
+
+
+def test_pytorch_passes():
+    torch = pytest.importorskip("torch")
+    assert check_engine(lambda x: torch.tensor(float(x), requires_grad=True))
 
 
 def test_what_micrograd_lacks_is_in_the_notes():

@@ -13,6 +13,7 @@ from autograd import (
     DomainError,
     StaleGraphError,
     Value,
+    compile,
     custom_op,
     detach,
     dot,
@@ -398,6 +399,21 @@ def test_an_index_is_held_fixed(index):
 def test_saturated_losses(check, z):
     assert check(lambda z: nn.binary_cross_entropy(sigmoid(z), 0), [z])
     assert check(lambda z: nn.cross_entropy([100 * z, z], 1, logits=True), [z])
+
+
+def test_a_compiled_function():
+    table, w = [Value(0.5), Value(-1.5)], Value(0)
+
+    @compile
+    def loss(tokens):
+        return total([sin(take(table, i)) for i in tokens]) + relu(w) + 2 * relu(-w) * table[1]
+
+    for report in (gradcheck(lambda: loss([1, 1]), [*table, w]), gradcheck(loss([1, 1]))):
+        assert verdicts(report) == ["ok", "ok", "kink"]
+        assert report.rows[1].numeric == pytest.approx(2 * math.cos(-1.5))
+    assert verdicts(gradcheck(lambda i: loss([i]), [1])) == ["ok"]
+    spoiled = gradcheck(compile(lambda k: BAD_CUBE(k * table[0]))(2))
+    assert not spoiled and "__wrapped__" in spoiled.rows[0].note
 
 
 def test_a_stored_gradient_that_is_not_this_graphs():

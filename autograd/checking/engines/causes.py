@@ -216,8 +216,8 @@ def of_sharing(runs: Sequence[Run]) -> Cause:
         return in_backward("skipped")
     return Cause(
         "overwrite",
-        "= where += is needed, in the backward step of {}. A value that is used twice gets the "
-        "sum of both shares, but here the second replaces the first",
+        ".grad is set with = instead of += in the backward step of {}. A value that is used "
+        "twice needs the sum of both shares, but here the second replaces the first",
     )
 
 

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
+from copy import copy
 from typing import Any
 from warnings import catch_warnings
 
@@ -133,7 +134,8 @@ def _record(
     engine: Engine, operations: dict[str, Operation], call: Caller, numbers: list[float]
 ) -> tuple[Term, dict[Term, str], set[str], list[Any]]:
     """What f computes, its inputs' names, the methods it calls, and the other values it uses."""
-    kind = type(engine(1.0))
+    # Results may be of a sister class, as when each operation has its own.
+    kind = [base for base in type(engine(1.0)).__mro__ if hasattr(base, "backward")][-1]
     values = [engine(x) for x in numbers]
     terms = {id(value): Term(x) for value, x in zip(values, numbers)}
     leaves, others, called = list(terms.values()), [], set()
@@ -154,7 +156,7 @@ def _record(
             terms[id(result)] = apply(op, *map(term_of, operands))
             alive.append(result)
 
-    with watching(kind, operations, record):
+    with watching(type(values[0]), operations, record):
         result = call(values)
     if not isinstance(root := term_of(result), Term):
         raise TypeError(f"f must return one {kind.__name__}, not {type(result).__name__}")
@@ -193,7 +195,7 @@ def _beyond_the_class(
         return number_in(call([engine(x) for x in numbers]).data)
 
     def gradient(numbers: list[float]) -> list[float]:
-        values, held = [engine(x) for x in numbers], [x.grad for x in closed_over]
+        values, held = [engine(x) for x in numbers], [copy(x.grad) for x in closed_over]
         call(values).backward()
         for x, grad in zip(closed_over, held):
             x.grad = grad

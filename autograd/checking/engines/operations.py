@@ -3,7 +3,7 @@
 import inspect
 import operator
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from threading import RLock, get_ident
 from typing import Any, NamedTuple
@@ -94,9 +94,9 @@ def watching(
 
     with _patching, ExitStack() as restore:
         for name, op in operations.items():
-            own = vars(kind).get(name)
-            setattr(kind, name, watched(op, getattr(kind, name)))
-            restore.callback(
-                partial(setattr, kind, name, own) if own else partial(delattr, kind, name)
-            )
+            home = next(base for base in kind.__mro__ if name in vars(base))
+            own = vars(home)[name]
+            with suppress(TypeError):  # a class that is written in C cannot be watched
+                setattr(home, name, watched(op, getattr(kind, name)))
+                restore.callback(setattr, home, name, own)
         yield

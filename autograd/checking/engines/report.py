@@ -37,6 +37,7 @@ def finding(
         expression += ", after an earlier backward() that used a, and a.grad = 0"
     seen = symptom(run.parting, names.get(run.parting.term))
     text = cause.text.replace("{}", listed(methods, 12) or "this expression", 1)
+    text += ". Look first in any code that they share" * (len(methods) > 1)
     return Finding(expression, seen, *run.parting[2:4], cause.kind, tuple(methods), text)
 
 

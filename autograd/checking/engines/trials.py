@@ -209,7 +209,7 @@ class Trials:
         if not self._helpers:
             return
         op, a = self._helpers[0], self.engine(3.0)
-        start = a.grad
+        start = self.engine(1.0).grad
         op.theirs(a, self.engine(2.0)).backward()
         with suppress(AttributeError):  # its .grad may be read-only
             a.grad = start
