@@ -77,6 +77,7 @@ BUGS = {
     "numbers truncated": ((T, "else V(x)", "else V(int(x))"), "value", ANY, "plain number"),
     "constructor rounds": ((C, "self.data = data", "self.data = round(data, 4)"), "value", "", "constructor"),
     "step called at once": ((C, "e.push = push", "e.push = push()"), "error", "exp", "without calling"),
+    "leaky relu crashes below 0": ((T, "else slope\n", "else slpoe\n"), "error", "leaky_relu", "NameError"),
     "no return": ((C, "return t\n", "pass\n"), "error", "tanh", "return statement"),
     "radd recurses": ((C, "return self + b\n", "return b + self\n"), "error", "__radd__", "itself"),
     "relu in place": ((C, "r = V(max(self.data, 0)", "self.data = max(self.data, 0)\n        r = V(self.data"), "mutation", "relu", ".data"),
@@ -225,6 +226,14 @@ def test_a_node_that_is_built_outside_the_class(slope, ok):
 @pytest.mark.parametrize("source", [C, T])
 def test_either_slope_at_a_kink_is_right(source):
     assert check_engine(engine(source), lambda a, b: (a - b).relu() * a, [2, 2])
+
+
+def test_a_recursion_limit_or_a_random_function_is_a_note():
+    theirs = micrograd.engine.Value
+    deep = check_engine(theirs, lambda a: sum([a] * 3000), [1])
+    assert deep.ok and "no gradient of f was compared" in deep.notes[0]
+    random = check_engine(theirs, lambda a: micrograd.nn.Neuron(1, nonlin=False)([a]), [1])
+    assert random.ok and "another result each time" in random.notes[0]
 
 
 def test_the_class_is_restored_when_f_raises():

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from copy import copy
 from typing import Any
 from warnings import catch_warnings
@@ -22,6 +22,7 @@ from autograd.checking.engines.expressions import (
 from autograd.checking.engines.operations import Operation, operations_of, public_methods, watching
 from autograd.checking.engines.report import EngineReport, Finding, finding, symptom
 from autograd.checking.engines.trials import Trials
+from autograd.op import UNDEFINED
 from autograd.support.reports import listed
 from autograd.support.scalars import is_number
 from autograd.text import number
@@ -86,7 +87,7 @@ def _lossy_constructor(engine: Engine) -> Finding | None:
 
 
 def _notes(kind: type, trials: Trials) -> list[str]:
-    has = {method.lower() for method in trials.operations}
+    has = {"log" if method == "ln" else method.lower() for method in trials.operations}
     missing = [use for method, use in _USUAL.items() if method not in has] + trials.refused
     unknown = [name for name in public_methods(kind) if name not in trials.operations]
     lists = {
@@ -111,8 +112,11 @@ def _on_function(
     names |= {term: f"v{i}" for i, term in enumerate(steps, 1)}
     names |= {term: number(term.number, 7) for term in run.leaves if term not in names}
     if not run.parting:
-        findings = _beyond_the_class(engine, call, numbers, closed_over)
         summary = f"The engines agree on the {len(steps):,} operation(s) that f asks of the class"
+        if not close(number_in(call([*map(engine, numbers)]).data), run.data[root], 0):
+            note = "f gives another result each time, so only the class's own steps were checked"
+            return EngineReport(kind.__name__, summary, [], [note])
+        findings = _beyond_the_class(engine, call, numbers, closed_over)
         return EngineReport(kind.__name__, summary, findings, [])
     where, suspects = _first_parting(run, names)
     points: dict[str, list[Sequence[float]]] = {}
@@ -124,6 +128,9 @@ def _on_function(
     }
     found = Trials(engine, needed, points).findings
     findings = [each for each in found if not each.methods or called.intersection(each.methods)]
+    if not findings and run.parting.event == "raises RecursionError" and run.root in run.data:
+        note = "backward() hits Python's recursion limit on f, so no gradient of f was compared"
+        return EngineReport(kind.__name__, "The engines agree on the forward pass", [], [note])
     if not findings:
         cause = causes.of_event(run) or causes.UNKNOWN
         findings = [finding(run, cause, [], ("f", names))]
@@ -135,7 +142,7 @@ def _record(
 ) -> tuple[Term, dict[Term, str], set[str], list[Any]]:
     """What f computes, its inputs' names, the methods it calls, and the other values it uses."""
     # Results may be of a sister class, as when each operation has its own.
-    kind = [base for base in type(engine(1.0)).__mro__ if hasattr(base, "backward")][-1]
+    kind: Any = [base for base in type(engine(1.0)).__mro__ if hasattr(base, "backward")][-1]
     values = [engine(x) for x in numbers]
     terms = {id(value): Term(x) for value, x in zip(values, numbers)}
     leaves, others, called = list(terms.values()), [], set()
@@ -173,9 +180,8 @@ def _first_parting(run: Run, names: dict[Term, str]) -> tuple[str, list[Term]]:
     parting = run.parting
     if parting.what != "grad":
         seen = symptom(parting, names[parting.term])
-        return f"The engines part at {defined(parting.term)}: {seen}", [parting.term] * bool(
-            parting.term.op
-        )
+        suspects = [parting.term] if parting.term.op else []
+        return f"The engines part at {defined(parting.term)}: {seen}", suspects
     keeps_inner = any(run.yours[term] for term in run.terms[:-1] if term.op)
     first = next(x for x in reversed(run.terms) if (keeps_inner or not x.op) and not run.agrees(x))
     users = [term for term in run.terms if first in term.inputs]
@@ -189,7 +195,6 @@ def _beyond_the_class(
     engine: Engine, call: Caller, inputs: list[float], closed_over: list[Any]
 ) -> list[Finding]:
     """A function that builds its own node is out of our sight, so finite differences judge it."""
-    from autograd.checking.arrays.check import check_arrays
 
     def value(numbers: list[float]) -> float:
         return number_in(call([engine(x) for x in numbers]).data)
@@ -201,17 +206,26 @@ def _beyond_the_class(
             x.grad = grad
         return [grad_of(x) for x in values]
 
-    rows = check_arrays(value, [inputs], gradient).rows
-    cause = (
-        "a step that f takes outside the class's own operations. Look at any function or method "
-        "that builds a node by itself, and for a number that is taken out with .data"
-    )
-    return [
-        Finding("f", seen, row.analytic, row.numeric, "outside", (), cause)
-        for row in rows
-        if row.verdict == "wrong"
-        for seen in [
-            f"your {call.names[row.index[0]]}.grad is {number(row.analytic, 7)}, and finite "
-            f"differences give {number(row.numeric, 7)}"
-        ]
-    ][:1]
+    def plainly_right(i: int, claim: float) -> bool:
+        step = 1e-6 * max(abs(inputs[i]), 1)
+        ends = [[*inputs[:i], inputs[i] + h, *inputs[i + 1 :]] for h in (step, -step)]
+        with suppress(TypeError, *UNDEFINED):
+            return close(claim, (value(ends[0]) - value(ends[1])) / (2 * step), 0)
+        return False
+
+    if all(plainly_right(i, claim) for i, claim in enumerate(gradient(inputs))):
+        return []  # the full check takes some fifty calls of f
+    from autograd.checking.arrays.check import check_arrays
+
+    for row in check_arrays(value, [inputs], gradient).rows:
+        if row.verdict == "wrong":
+            seen = (
+                f"your {call.names[row.index[0]]}.grad is {number(row.analytic, 7)}, and finite "
+                f"differences give {number(row.numeric, 7)}"
+            )
+            cause = (
+                "a step that f takes outside the class's own operations. Look at any function or "
+                "method that builds a node by itself, and for a number taken out with .data"
+            )
+            return [Finding("f", seen, row.analytic, row.numeric, "outside", (), cause)]
+    return []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from math import isfinite, nan
@@ -163,8 +164,13 @@ class Run:
             claim = grad_of(leaf)
         except Exception:  # the run itself reports that
             claim = 0.0
-        noise = _SINGLE_ROUNDING * max(abs(x), abs(y), 1)
-        probe = Probe(lambda at: number_in(op.theirs(self.engine(at)).data), x, y, noise)
+
+        def value(at: float) -> float:
+            with suppress(Exception):  # as at the points that the trials find it failing on
+                return number_in(op.theirs(self.engine(at)).data)
+            return nan
+
+        probe = Probe(value, x, y, _SINGLE_ROUNDING * max(abs(x), abs(y), 1))
         if not isfinite(probe.at(-1e-3) + probe.at(1e-3)):
             raise DomainError(f"{x} is on the edge of the domain of {op.method}")
         slopes = probe.slopes(claim)

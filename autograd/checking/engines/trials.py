@@ -17,6 +17,7 @@ from autograd.checking.engines.expressions import Engine, Run, Term, apply, clos
 from autograd.checking.engines.operations import Operation, watching
 from autograd.checking.engines.report import Finding, finding
 from autograd.errors import DomainError
+from autograd.op import UNDEFINED
 
 Point = Sequence[float]
 _POINTS: dict[int, list[Point]] = {
@@ -26,7 +27,7 @@ _POINTS: dict[int, list[Point]] = {
         *[(1.5, 1.0), (40.0, 3.0), (0.0, 2.0), (1.5, 0.0), (5, 2)],
     ],
 }
-_REFUSALS = (TypeError, AttributeError, AssertionError, NotImplementedError)
+_REFUSALS = (TypeError, AttributeError, AssertionError)
 _REPEATS = 12  # an engine that keeps operands in a set may go wrong in one order only
 _DEPTH = 2000
 
@@ -127,9 +128,12 @@ class Trials:
         def refused(run: Run) -> bool:
             if not run.parting or run.parting.what != "forward":
                 return False
-            if exponent or form.op.in_place or not form.op.ours:  # it may be meant to have limits
+            error = run.parting.error
+            if exponent or form.op.in_place or isinstance(error, NotImplementedError):
                 return True
-            return isinstance(run.parting.error, _REFUSALS) or ".data is" in run.parting.event
+            if form.op.arity == 1:  # we know the domain only of an operation that we have
+                return not form.op.ours and isinstance(error, UNDEFINED)
+            return isinstance(error, _REFUSALS) or ".data is" in run.parting.event
 
         kept = [(point, run) for point, run in runs if not refused(run)]
         if kept and form.op.ours and not exponent:
@@ -187,9 +191,8 @@ class Trials:
             if not form.points and (works_otherwise or optional or needs_numbers):
                 self.refused.append(str(form))
             else:
-                cause = causes.of_event(failed) or causes.of_value(
-                    runs, form.plain == 1 and works_otherwise
-                )
+                only_numbers = form.plain == 1 and works_otherwise
+                cause = causes.of_event(failed) or causes.of_value(runs, only_numbers)
                 self._blame(failed, cause, form)
 
     def _rules(self) -> None:
