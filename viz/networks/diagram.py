@@ -45,7 +45,9 @@ def network(
 
     if outputs is None and len(model.classes or ()) == sizes[-1]:
         outputs = model.classes
-    captions = {0: _names(model.input_names if inputs is None else inputs, sizes[0], "input")}
+    captions = {
+        0: _names(model.data_schema.input_names if inputs is None else inputs, sizes[0], "input")
+    }
     captions[len(layers)] = _names(outputs, sizes[-1], "output")
     activations = [] if sample is None else _forward(model, sample)
     recording = _backward(activations, loss, target)
