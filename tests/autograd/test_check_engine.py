@@ -177,6 +177,12 @@ def test_two_bugs_are_two_findings_and_what_is_made_from_them_waits():
     assert any("__truediv__" in note and "check again" in note for note in report.notes)
 
 
+def test_a_bug_that_shows_only_in_a_mixture_is_caught_without_a_guess():
+    mine = engine(T, "-math.sin(self.data),", "-math.sin(self.data) * (len(self.below) != 1),")
+    (found,) = check_engine(mine).findings
+    assert found.kind == "unknown" and "cos" in found.expression
+
+
 def test_an_unknown_method_is_never_called():
     mine = engine(C, "def __neg__", "def save(self): raise SystemExit\n    def __neg__")
     assert any(note.endswith(": save") for note in check_engine(mine).notes)

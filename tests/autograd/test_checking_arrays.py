@@ -219,6 +219,14 @@ def test_noise_and_the_edge_of_a_domain():
         assert gradcheck(f, [0], gradient=lambda x: 0) and not gradcheck(f, [0], lambda x: 1)
 
 
+def test_a_function_too_steep_for_any_step_is_swamped():
+    for x in (0.3, 0.7, 1.1):
+        row = gradcheck(
+            lambda x: math.sin(1e20 * x), [x], lambda x: 1e20 * math.cos(1e20 * x)
+        ).rows[0]
+        assert row.verdict != "wrong" and row.note
+
+
 def test_a_function_that_ignores_its_argument():
     assert "must use its arguments" in text(gradcheck(lambda _: (W**2).sum(), [W], [2 * W]))
 
