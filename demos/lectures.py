@@ -34,7 +34,7 @@ def logistic_regression() -> Value:
     w1, w2, b = parameters(w1=0.5, w2=-0.3, b=0.1)
     z = dot([w1, w2], inputs(x1=1, x2=2), b).named("z")
     surprise: Value = nn.binary_cross_entropy(sigmoid(z).named("p"), 1).named("CE")
-    penalty = 0.1 * total([w1**2, w2**2])
+    penalty: Value = 0.1 * total([w1**2, w2**2])
     return (surprise + penalty.named("R")).named("L")
 
 
@@ -68,7 +68,7 @@ def recurrent_network() -> Value:
 
 
 def lstm_cell() -> Value:
-    """The gradient reaches the old cell state through the forget gate alone."""
+    """The gradient reaches the old cell state multiplied by the forget gate."""
     x, h_prev, c_prev = inputs(x=1, h_prev=0.2, c_prev=0.5)
     gates: list[Value] = []
     for letter, size in {"f": 0.7, "i": 0.4, "o": 0.6, "g": 0.9}.items():

@@ -1,4 +1,4 @@
-"""Run every lesson and put one picture from each in docs/images/."""
+"""Run every lesson and put one picture from each, and the ten for slides, in docs/images/."""
 
 import os
 import shutil
@@ -20,11 +20,12 @@ PICTURES = {
     "iris": "iris.svg",
     "digits": "digits.png",
     "vanishing": "vanishing.png",
+    "forward_mode": "forward_mode.svg",
 }
 
 
 def run_lesson(lesson: str, folder: Path) -> Path:
-    """Run the lesson in this folder, and return the path of its picture for the gallery."""
+    """Run the lesson in this folder, and return the folder that it wrote its pictures to."""
     subprocess.run(
         [sys.executable, "-m", f"demos.{lesson}"],
         cwd=folder,
@@ -32,14 +33,16 @@ def run_lesson(lesson: str, folder: Path) -> Path:
         stdout=subprocess.DEVNULL,
         check=True,
     )
-    return folder / "out" / PICTURES[lesson]
+    return folder / "out"
 
 
 def main() -> None:
     (DOCS / "images").mkdir(exist_ok=True)
     with TemporaryDirectory() as folder:
-        for lesson in PICTURES:
-            picture = run_lesson(lesson, Path(folder))
+        slides = run_lesson("lectures", Path(folder))
+        shutil.copytree(slides, DOCS / "images" / "lectures", dirs_exist_ok=True)
+        for lesson, name in PICTURES.items():
+            picture = run_lesson(lesson, Path(folder)) / name
             target = DOCS / "images" / f"{lesson}{picture.suffix}"
             if picture.suffix == ".png":
                 with Image.open(picture) as image:  # 256 colours make a much smaller file

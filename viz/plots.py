@@ -22,7 +22,7 @@ from nn.training.data import check_pairing, input_names, input_rows
 from nn.training.labels import class_indices, target_rows
 from nn.training.predict import known_threshold
 from nn.training.schema import Schema
-from viz.figures.lettering import find_fonts, literal
+from viz.figures.plot_text import find_fonts, literal
 
 # Okabe and Ito's colours, safe for colour-blind readers. Each class has its own marker too.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

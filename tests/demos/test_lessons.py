@@ -152,6 +152,6 @@ def test_lessons_use_public_names_only(lesson):
 
 def test_the_gallery_has_one_small_picture_for_each_lesson():
     page = (ROOT / "docs" / "gallery.md").read_text("utf-8")
-    shown = re.findall(r"\]\((images/.+)\)", page)
+    shown = re.findall(r"\]\((images/[^/]+)\)", page)
     assert shown == [f"images/{lesson}{Path(name).suffix}" for lesson, name in PICTURES.items()]
     assert max((ROOT / "docs" / name).stat().st_size for name in shown) < 80_000

@@ -23,7 +23,7 @@
   }));
   const page = shrunk(svg.querySelector(".graph > polygon").getBBox(), 0);
 
-  const faults = [];
+  const faults = [], pixel = Math.max(1, 1 / svg.getScreenCTM().a);
   for (const { element, group, says, box } of texts) {
     const fault = (what) => faults.push(`"${says}" ${what}`);
     const [x, y] = centre(box);
@@ -34,7 +34,7 @@
     for (const plate of plates) {
       if (plate.group !== group && overlap(box, plate.box)) fault("overprints a box");
       if (plate.group === group && !within(box, plate.box)) fault("spills from its box");
-      if (plate.group === group && Math.abs(x - centre(plate.box)[0]) > 1) fault("is off centre");
+      if (plate.group === group && Math.abs(x - centre(plate.box)[0]) > pixel) fault("is off centre");
     }
     for (const { points } of wires) {
       if (points.some((p) => overlap(box, { left: p.x, right: p.x, top: p.y, bottom: p.y }))) fault("is struck out");

@@ -63,7 +63,7 @@ def test_a_closed_group_is_one_box_whose_edges_are_sums_and_norms():
 
 
 def test_groups_of_layers():
-    model, loss = network(20, [16, 16, 1])
+    _, loss = network(20, [16, 16, 1])
     first = [node for node in loss.graph() if node.label in {f"h{i}" for i in range(1, 17)}]
     found = outlined(viz.draw(loss, groups={"encoder": first}))
     assert found == {"encoder": ["inputs", "layer 1", "weights of layer 1"]}

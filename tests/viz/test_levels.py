@@ -215,3 +215,13 @@ def test_over_a_thousand_nodes_are_drawn_in_silence(capfd):
     figure = viz.draw(total(Value(i) for i in range(1100)))
     assert figure.svg.count('class="node') == 1101
     assert capfd.readouterr().err == ""
+
+
+def test_a_long_recurrence_folds_its_middle_and_keeps_its_weights_gradients():
+    w, h = Value(0.9, "w", role="parameter"), Value(0.5, role="input")
+    for _ in range(100):
+        h = (w * h + w * 0.1).tanh()
+    h.backward()
+    figure = viz.draw(h, digits=6)
+    assert any(name.startswith("layers ") for name in nodes_by_name(figure))
+    assert nodes_by_name(figure)["w"].texts[-1] == f"grad {w.grad:.6g}"

@@ -12,7 +12,6 @@ from viz.folding.picture import Box, Units, counted
 
 # What comes at one depth, in order. No edge runs backwards through these, so no fold makes a cycle.
 _WEIGHTS, _NEURONS, _SOFTMAX, _REST = range(4)
-_LAYERS_KEPT = 3  # at each end of a deep network whose middle is folded
 _IDLE = {
     "relu": ("dead", 0.0, inf),
     "σ": ("saturated", 0.01, 0.99),
@@ -21,20 +20,25 @@ _IDLE = {
 
 
 def by_layer(
-    network: Network, foldable: Set[Value], titles: Mapping[Value, str], fold_middle: bool
+    network: Network, foldable: Set[Value], titles: Mapping[Value, str], kept: int | None
 ) -> list[Box]:
-    """All rows of a batch share these boxes. None of them straddles one of the user's groups."""
+    """All rows of a batch share these boxes. None of them straddles one of the user's groups.
+
+    With `kept`, all but that many layers at each end are one box.
+    """
     if not network.neurons:
         return []
     places = _places(network)
     last = max(places.values())[0]
-    middle = range(_LAYERS_KEPT + 1, last - _LAYERS_KEPT + 1)
-    if not fold_middle or len(middle) < 2:
+    middle = range(0) if kept is None else range(kept + 1, last - kept + 1)
+    if len(middle) < 2:
         middle = range(0)
-    members: dict[tuple[int, int, str | None], list[Value]] = defaultdict(list)
     for node, (depth, stage) in places.items():
+        if depth in middle:
+            places[node] = middle[0], min(stage, _NEURONS)
+    members: dict[tuple[int, int, str | None], list[Value]] = defaultdict(list)
+    for node, place in places.items():
         if node in foldable:
-            place = (middle[0], min(stage, _NEURONS)) if depth in middle else (depth, stage)
             members[*place, titles.get(node)].append(node)
 
     ending_at = {neuron.output: neuron for neuron in network.neurons}
@@ -42,7 +46,7 @@ def by_layer(
     for (depth, stage, _), held in members.items():
         layer = f"layers {depth}–{middle[-1]}" if depth in middle else f"layer {depth}"
         if neurons := [ending_at[node] for node in held if node in ending_at]:
-            boxes.append(_layer(held, layer, neurons))
+            boxes.append(_layer(held, layer, neurons, "uses" if depth in middle else "rows"))
         elif len(held) == 1:
             continue
         elif stage == _WEIGHTS:
@@ -100,7 +104,7 @@ def _other_leaves(
     ]
 
 
-def _layer(members: list[Value], name: str, neurons: Sequence[Neuron]) -> Box:
+def _layer(members: list[Value], name: str, neurons: Sequence[Neuron], repeats: str) -> Box:
     """`16 relu neurons × 100 rows`. The same neuron on another row has the same weights."""
     units: dict[object, list[Value]] = defaultdict(list)
     for neuron in neurons:
@@ -109,7 +113,7 @@ def _layer(members: list[Value], name: str, neurons: Sequence[Neuron]) -> Box:
     kind = kinds.pop() if len(kinds) == 1 else ""
     rows, uneven = divmod(len(neurons), len(units))
     summary = counted(len(units), f"{kind} neuron".strip())
-    box = Box(members, name, summary + f" × {rows} rows" * (rows > 1 and not uneven))
+    box = Box(members, name, summary + f" × {rows} {repeats}" * (rows > 1 and not uneven))
     if kind in _IDLE:
         box.units = Units(tuple(map(tuple, units.values())), *_IDLE[kind])
     return box

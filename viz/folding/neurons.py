@@ -31,8 +31,8 @@ class Network:
         self.operands = {node: node.operands for node in nodes if node.op}
         self.uses = Counter(chain.from_iterable(self.operands.values()))
         leaves = [node for node in nodes if node.op is None]
-        self._weights = {x for x in leaves if x.role == "parameter"}
-        self._weights = self._weights or {x for x in leaves if x.role is None}
+        self._candidates = {x for x in leaves if x.role == "parameter"}
+        self._candidates = self._candidates or {x for x in leaves if x.role is None}
         sums = self._weighted_sums()
         # Beside neurons that learn, 0.5·a + 0.5·b and relu(1 − y·score) belong to the loss.
         self.neurons = [neuron for neuron in sums if neuron.weights and not _is_margin(neuron)]
@@ -40,11 +40,12 @@ class Network:
             activated = {xs[0] for node, xs in self.operands.items() if _is_activation(node)}
             self.neurons = [neuron for neuron in sums if neuron.output in activated]
         self._add_activations()
+        self.weights = set[Value]().union(*[neuron.weights for neuron in self.neurons])
 
     def _weighted_sums(self) -> list[Neuron]:
         # A vote on whether this graph's author writes x * w, where only one can be a weight.
         votes = sum(
-            (xs[1] in self._weights) - (xs[0] in self._weights)
+            (xs[1] in self._candidates) - (xs[0] in self._candidates)
             for node, xs in self.operands.items()
             if node.op is ops.mul and len(node.inputs) == 2
         )
@@ -73,8 +74,8 @@ class Network:
             usual, other = other, usual
         for factors in (usual, other):
             weights = [w for w in factors if isinstance(w, Value)]
-            if self._weights.issuperset(weights):
-                weights += [bias] * (bias in self._weights)
+            if self._candidates.issuperset(weights):
+                weights += [bias] * (bias in self._candidates)
                 return Neuron(node, node, [node], weights, biased=not is_zero(bias))
         return None
 
@@ -84,7 +85,7 @@ class Network:
         for x in self.operands[node]:
             if x in ending_at and self.uses[x] == 1 and (x.op is ops.mul or not x.label):
                 parts.append(ending_at[x])
-            elif x in self._weights or not isinstance(x, Value):
+            elif x in self._candidates or not isinstance(x, Value):
                 loose.append(x)
             else:
                 return None
@@ -99,7 +100,7 @@ class Network:
                 whole.members += part.members
                 whole.weights += part.weights
         whole.members.append(node)
-        whole.weights += filter(self._weights.__contains__, loose)
+        whole.weights += filter(self._candidates.__contains__, loose)
         whole.weighted_sum = whole.output = node
         whole.biased = biases > 0
         return whole

@@ -1,14 +1,18 @@
 """What a picture shows, as plain data: boxes that stand for nodes, and links for edges."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from graphlib import TopologicalSorter
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from autograd.value import Value
 from autograd.walking.recording import Recording
 from autograd.walking.steps import Step
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Units(NamedTuple):
@@ -70,7 +74,7 @@ class Link:
 
 @dataclass(eq=False)
 class Picture:
-    """Boxes, oldest first, and links, each box's in the order of its inputs.
+    """Boxes, oldest first, and the links into each in turn.
 
     The `recording` is at the picture's own level, so a link between single nodes is one step.
     """
@@ -81,11 +85,17 @@ class Picture:
     level: str = "op"
     notes: list[str] = field(default_factory=list)  # what was folded or left out
     listed: list[Value] = field(default_factory=list)  # folded weights, with gradients beneath
+    _passed_back: dict[Box, dict[object, float]] = field(default_factory=dict)
 
     @cached_property
     def box_of(self) -> dict[Value, Box]:
         """The first box that holds each node. One that was left out has none."""
         return {node: box for box in reversed(self.boxes) for node in box.members}
+
+    @cached_property
+    def columns(self) -> dict[Box, int]:
+        """How far each box is from the result. A CycleError if folding has made a loop."""
+        return columns_of(self.boxes, [(link.source, link.target) for link in self.links])
 
     @cached_property
     def shared(self) -> dict[Value, list[Link]]:
@@ -106,6 +116,21 @@ class Picture:
                 steps[link].append(step)
         return steps
 
+    def passed_back(self, link: Link) -> list[float]:
+        """What the link adds to the gradient of each of its sources, in a whole backward pass."""
+        recording, (grads, slopes), box = self.recording, self.recording.flow, link.target
+        if link.position is not None:
+            upstream = grads.get(box.members[0])
+            return [upstream * slopes[box.members[0]][link.position] if upstream else 0.0]
+        if box not in self._passed_back:
+            passed = self._passed_back[box] = defaultdict(float)
+            for node in box.members:
+                if node.op and (upstream := grads.get(node)):
+                    inputs = node.operands if recording.level == "op" else recording.inputs(node)
+                    for x, local in zip(inputs, slopes[node]):
+                        passed[x] += upstream * local
+        return [self._passed_back[box][x] for x in link.sources]
+
 
 def assemble(
     recording: Recording,
@@ -122,21 +147,18 @@ def assemble(
     boxes: list[Box] = []
     links: list[Link] = []
     for target in dict.fromkeys(filter(None, map(box_of.get, nodes))):
-        merged: dict[Box, Link] = {}
+        merged: dict[Box, dict[Value, None]] = defaultdict(dict)  # what comes from folded boxes
         for position, x in _inputs(recording, target):
             source = box_of.get(x)
             if source is None and x in weights:
                 boxes.append(source := Box([x], host=target))
             if source is None or source is target:
                 continue
-            if source in merged:
-                merged[source].sources += [x] * (
-                    position is None or x not in merged[source].sources
-                )
-            elif source.summary:
-                links.append(merged.setdefault(source, Link(recording, source, target, [x])))
+            if source.summary:
+                merged[source][x] = None
             else:
                 links.append(Link(recording, source, target, [x], position))
+        links += [Link(recording, source, target, list(xs)) for source, xs in merged.items()]
         boxes.append(target)
 
     leaving = {recording.root}
@@ -162,6 +184,17 @@ def _inputs(recording: Recording, box: Box) -> Sequence[tuple[int | None, Value]
         node.inputs if recording.level == "op" else recording.inputs(node) for node in box.members
     )
     return [(None, x) for x in dict.fromkeys(chain.from_iterable(inputs))]
+
+
+def columns_of(nodes: Iterable[Key], edges: Iterable[tuple[Key, Key]]) -> dict[Key, int]:
+    """How far each node is from the end, so that a leaf stands next to the sum that uses it."""
+    consumers: dict[Key, list[Key]] = {node: [] for node in nodes}
+    for source, target in edges:
+        consumers[source].append(target)
+    column: dict[Key, int] = {}
+    for node in TopologicalSorter(consumers).static_order():
+        column[node] = max((column[consumer] + 1 for consumer in consumers[node]), default=0)
+    return column
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,21 +1,19 @@
 """Where everything in a picture goes: blocks in columns, columns in rows, and the wires between."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from graphlib import TopologicalSorter
 from itertools import chain, pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from viz.figures.text import Size
+from viz.folding.picture import columns_of
 from viz.graphs.blocks import Block, Edge, Node, Style
 from viz.graphs.columns import PADDING, Column, Hop, Slot, arrange
 from viz.graphs.wires import Point, Wire
 
-Key = TypeVar("Key", bound=Hashable)
-
-_WIDEST_GAP = 400  # between columns
+_NARROWEST_GAP, _WIDEST_GAP = 10, 400  # for a line to bend in
 _TURN = 18  # from a row to the line that leads on to the next
 
 
@@ -32,17 +30,6 @@ class Outline(NamedTuple):
     corner: Point
     opposite: Point
     title: Point
-
-
-def columns_of(nodes: Iterable[Key], edges: Iterable[tuple[Key, Key]]) -> dict[Key, int]:
-    """How far each node is from the end, so that a leaf stands next to the sum that uses it."""
-    consumers: dict[Key, list[Key]] = {node: [] for node in nodes}
-    for source, target in edges:
-        consumers[source].append(target)
-    column: dict[Key, int] = {}
-    for node in TopologicalSorter(consumers).static_order():
-        column[node] = max((column[consumer] + 1 for consumer in consumers[node]), default=0)
-    return column
 
 
 class Layout:
@@ -64,7 +51,11 @@ class Layout:
                 self._column[name] = 1 + max(self._column[edge.source] for edge in inputs)
         self._place([])
         if self.width > style.page_width and (starts := self._row_starts(style.page_width)):
+            one_row, columns = self.width, dict(self._column)
             self._place(self._break_before(starts))
+            if self.width > max(style.page_width, 0.8 * one_row):  # that gained next to nothing
+                self._column = columns
+                self._place([])
         self._draw()
 
     def _in_blocks(self, style: Style) -> dict[str, Block]:
@@ -132,7 +123,8 @@ class Layout:
             climb = max([abs(hop.end - hop.start) for hop in hops], default=0)
             borders = int(any(i == span.start for span in self._spans.values()))
             borders += i > row.start and any(i == span.stop for span in self._spans.values())
-            gap = min(1.5 * climb**0.55 + len(hops) * climb / 400, _WIDEST_GAP) * self._stretch
+            gap = max(1.5 * climb**0.55 + len(hops) * climb / 400, min(2 * climb, _NARROWEST_GAP))
+            gap = min(gap, _WIDEST_GAP) * self._stretch
             self.bends += gap
             left = x + gap + (PADDING + 3) * borders
             x = left + max([block.left for block in blocks], default=0)

@@ -28,10 +28,11 @@ def legend_of(picture: Picture, grads: Grads, stepping: bool) -> list[Line[str]]
         key += [Span(_GAP + word, colour, bold=True) for word, colour in colours.items()]
         key.append(Span(f"{_GAP}thicker is larger", theme.MUTED))
         seed = shortened(recording.name(recording.seed), LONGEST_NAME)
-        forward = f"Forward mode: an arrow carries ∂/∂{seed} at its tail × its local derivative."
-        backward = "An arrow passes back the grad at its head × its local derivative."
+        start = "A bold number is the grad at its arrow's head"
+        if recording.forward:
+            start = f"Forward mode: a bold number is ∂/∂{seed} at its arrow's tail"
         if picture.level != "layer":
-            notes.insert(0, forward if recording.forward else backward)
+            notes.insert(0, f"{start} × the grey local derivative.")
     if stepping:
         notes.append("Dashed: not complete yet. Yellow: the latest step.")
     return [Line(key, theme.TEXT), *[Line([Span(x, theme.MUTED)], theme.TEXT) for x in notes]]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from autograd.text import factor, number
 from autograd.value import Value
 from viz import theme
-from viz.folding.picture import Box, Link, Picture
+from viz.folding.picture import Link, Picture
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,6 @@ class Moment:
     ) -> None:
         self.picture, self.recording = picture, picture.recording
         self.taken, self.known = taken, known
-        self._passed_back: dict[Box, dict[object, float]] = {}
 
     def text(self, quantity: Quantity) -> str:
         state, amount, _ = self.read(quantity)
@@ -147,35 +146,14 @@ class Moment:
 
     def _carried(self, link: Link) -> Reading:
         count = len(link.receivers)
-        if self.taken is None and link.target.summary and not self.recording.forward:
-            passed = self._passed_back_by(link.target)
-            return _reading([passed[x] for x in link.sources], True, count)
-        if self.taken is None and not self.recording.forward:  # steps are slow to make
-            grads, slopes = self.recording.flow
-            totals: dict[Value, float] = defaultdict(float)
-            inputs = dict(self.recording.edges(link.target.members[0]))
-            for node, position in link.edges:
-                if node in grads:
-                    totals[inputs[position]] += grads[node] * slopes[node][position]
-            return _reading(totals.values(), True, count)
+        if self.taken is None and not self.recording.forward:  # a large graph's steps are slow
+            return _reading(self.picture.passed_back(link), True, count)
         steps = self.picture.steps[link]
         taken = [step for step in steps if self.taken is None or step.index < self.taken]
-        totals = defaultdict(float)
+        totals: dict[Value, float] = defaultdict(float)
         for step in taken:
             totals[step.target] += step.contribution
         return _reading(totals.values(), len(taken) == len(steps), count)
-
-    def _passed_back_by(self, box: Box) -> dict[object, float]:
-        """What a folded box adds to the gradient of each of its inputs."""
-        if box not in self._passed_back:
-            recording, (grads, slopes) = self.recording, self.recording.flow
-            passed = self._passed_back[box] = defaultdict(float)
-            for node in box.members:
-                if node.op and (upstream := grads.get(node)):
-                    inputs = node.operands if recording.level == "op" else recording.inputs(node)
-                    for x, local in zip(inputs, slopes[node]):
-                        passed[x] += upstream * local
-        return self._passed_back[box]
 
 
 def is_bracketed(quantity: Quantity) -> bool:

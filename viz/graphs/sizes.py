@@ -13,7 +13,7 @@ from viz.figures.text import Line, Size, Span, ems, name_spans, size_of
 from viz.folding.picture import Box, Picture
 from viz.graphs.blocks import Edge, Node, Style
 from viz.graphs.labels import Grads, Template, labels_of
-from viz.graphs.layout import Layout, Plan, columns_of
+from viz.graphs.layout import Layout, Plan
 from viz.graphs.legend import legend_of
 from viz.graphs.quantities import (
     CarriedBy,
@@ -122,12 +122,10 @@ class Sizes:
         """A fan suits a chain of steps with a few weights each."""
         if len(self.plan.edges) > 150:
             return [Style()]
-        weights = Counter(node.host for node in self.plan.nodes if node.host)
+        weights = Counter(box.host for box in self.picture.boxes if box.host)
         if not weights:
             return _STYLES[1::2]
-        ends = [(edge.source, edge.target) for edge in self.plan.edges]
-        column = columns_of([node.id for node in self.plan.nodes], ends)
-        alone = len({column[host] for host in weights}) == len(weights)
+        alone = len({self.picture.columns[host] for host in weights}) == len(weights)
         return _STYLES[0 if alone and max(weights.values()) <= 4 else 1 :]
 
 
