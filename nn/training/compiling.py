@@ -264,7 +264,8 @@ def _noting_reads(optimizer: Any) -> Iterator[list[str]]:
     reads: list[str] = []
 
     def read(self: Any, name: str) -> Any:
-        reads.append(name)
+        if name not in ("__class__", "parameters") and not is_ours(sys._getframe(1)):
+            reads.append(name)
         return kind.__getattribute__(self, name)
 
     if optimizer is None:

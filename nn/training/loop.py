@@ -150,7 +150,7 @@ class Run:
         user_state = None
         if (descent.careful or descent.schedule) and not programs.eager:
             user_state = Undo(
-                programs.model, programs.user_loss, descent.optimizer, descent.schedule
+                programs.model, programs.user_loss, descent.optimizer.step, descent.schedule
             )
         generators = [rng.bit_generator.state for rng in (self._rng, descent.masks)]
         return _Verified(

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -129,10 +130,12 @@ class Descent:
         return bool(np.isfinite(self.weights).all() and np.isfinite(self.state).all())
 
     def mean_loss(self, count: int) -> float:
-        """Of the first `count` rows, without a step and without a trace in the user's state."""
+        """Of the first `count` rows, with no step, and no mark left on the user's state."""
         self.settle()
-        with rehearsal(self.programs.model, self.programs.user_loss):
-            losses = self.programs.outputs(self._row_loss, self.rows.first(count), self.weights)
+        programs, rows = self.programs, self.rows.first(count)
+        is_compiled = all(programs.get(self._row_loss, tables) for tables in rows.groups)
+        with nullcontext() if is_compiled else rehearsal(programs.model, programs.user_loss):
+            losses = programs.outputs(self._row_loss, rows, self.weights)
         self.settle()
         with np.errstate(over="ignore"):
             return float(np.mean(losses))

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 from autograd import Value, ops
 from autograd.compiler.watching import Watch
-from autograd.support.reports import listed
 
 
 class Strays:
@@ -29,8 +28,11 @@ class Strays:
         strays = [x for x in self._reached(loss) if x in unknown and not _is_data(x)]
         if not strays or self.quiet:
             return
-        watch = Watch(*self._owners)
-        names = listed([_name(x, watch) for x in sorted(strays, key=lambda x: x.serial)[:7]])
+        strays.sort(key=lambda x: x.serial)
+        first = strays[0]
+        name = Watch(*self._owners).path_of(first) or first.label
+        names = f"Value({first.data:.6g}){f' in {name}' if name else ''}"
+        names += f" and {len(strays) - 1} more" * (len(strays) > 1)
         found = f"the loss uses {names}, which model.parameters() lacks"
         if self._listed_by_user:
             self.quiet = True
@@ -61,8 +63,3 @@ class Strays:
 def _is_data(value: Value) -> bool:
     """An input, or something computed from one, such as the state that a last call left."""
     return any(node.role == "input" for node in value.graph())
-
-
-def _name(value: Value, watch: Watch) -> str:
-    name = watch.path_of(value) or value.label
-    return f"{name} = Value({value.data:.6g})" if name else f"Value({value.data:.6g})"

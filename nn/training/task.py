@@ -66,12 +66,13 @@ class Task:
         return losses
 
     def validation_rows(self, validation: Any) -> Rows:
-        is_pair = isinstance(validation, (tuple, list)) and len(validation) == 2
-        if self._goal and not is_pair:
+        size = len(validation) if isinstance(validation, (tuple, list)) else 0
+        if self._goal and size != 2:
             raise TypeError("validation is a pair, (X, y)")
-        X, y = (
-            validation if is_pair and (self._goal or validation[1] is None) else (validation, None)
-        )
+        if self._goal or (size == 2 and validation[1] is None):
+            X, y = validation
+        else:
+            X, y = validation[0] if type(validation) is tuple and size == 1 else validation, None
         X, y = rereadable(X), rereadable(y)
         inputs = data.input_rows(self._model, X, self.schema, "validation X")
         return Rows(inputs, self._targets(X, y, "validation ")[0]) if self._goal else Rows(inputs)

@@ -74,3 +74,19 @@ class Wrapped(nn.Module):
 
     def forward(self, x):
         return [self.change(self, y) for y in self.net(x)]
+
+
+class Halving:
+    """An optimiser that owes nothing to ours."""
+
+    def __init__(self, parameters, rate=0.2):
+        self.values, self.rate = parameters, rate
+
+    def step(self):
+        self.rate /= 2
+        for value in self.values:
+            value.data -= self.rate * value.grad
+
+    def zero_grad(self):
+        for value in self.values:
+            value.grad = 0.0

@@ -73,7 +73,7 @@ def test_an_outer_weight_is_named(branching):
         return m.w if branching and x[0] < 0.5 else slope * x[0] + m.w
 
     slope = Value(0.1)
-    with pytest.raises(ValueError, match=r"slope = Value\(0.1\).*parameters\(\) lacks"):
+    with pytest.raises(ValueError, match=r"Value\(0.1\) in slope.*parameters\(\) lacks"):
         nn.fit(Formula(line), X, Y)
 
 
@@ -95,7 +95,7 @@ def test_a_slope_in_an_activation_or_a_loss_is_named():
 def test_a_weight_that_was_computed_is_named(make):
     model = Formula(lambda m, x: m.slope * x[0] + m.w)
     model.slope = make(model)
-    with pytest.raises(ValueError, match=r"slope = Value.*result of an operation"):
+    with pytest.raises(ValueError, match=r"in Formula.slope.*result of an operation"):
         nn.fit(model, X, Y)
     assert model.w.data == 0.5
 
@@ -118,7 +118,7 @@ def test_an_optimisers_own_list_decides_about_an_outer_weight(capsys):
     slope = Value(0.1)
     model = Formula(lambda m, x: slope * x[0] + m.w)
     nn.fit(model, X, Y, optimizer=nn.SGD(model.parameters()))
-    assert slope.data == 0.1 and capsys.readouterr().err.count("slope = Value(0.1)") == 1
+    assert slope.data == 0.1 and capsys.readouterr().err.count("Value(0.1) in slope") == 1
     nn.fit(model, X, Y, optimizer=nn.SGD([model.w, slope]), epochs=300)
     assert slope.data == pytest.approx(3) and not capsys.readouterr().err
 

@@ -61,11 +61,17 @@ def test_y_may_be_a_token_for_each_position(words, loss, capsys):
     model, twin = Reader(), Speller()
     X, y = [w[:-1] for w in words], [w[1:] for w in words]
     history = nn.fit(model, X, y, loss, epochs=4, batch_size=5, validation=(X[:4], y[:4]))
-    expected = nn.fit(twin, words, epochs=4, batch_size=5, validation=words[:4])
+    expected = nn.fit(twin, words, epochs=4, batch_size=5, validation=(words[:4],))
     assert history.loss == pytest.approx(expected.loss)
     assert history.val_loss == pytest.approx(expected.val_loss)
     assert history.val_loss[-1] == pytest.approx(ag.mean(map(twin, words[:4])).data)
     assert not capsys.readouterr().err
+
+
+def test_two_validation_rows_are_not_taken_for_a_pair():
+    model = Speller()
+    history = nn.fit(model, WORDS, epochs=1, validation=WORDS[:2])
+    assert history.val_loss == [pytest.approx(ag.mean(map(model, WORDS[:2])).data)]
 
 
 def test_ragged_rows_may_have_one_label_each():

@@ -14,6 +14,7 @@ from tests.nn.by_hand import (
     X6,
     Y2,
     Formula,
+    Halving,
     Wrapped,
     assert_fit_matches,
     assert_runs_alike,
@@ -54,22 +55,6 @@ def test_own_modules_and_losses_are_compiled(kind, capsys):
 def test_cross_entropy_suits_the_output(output, loss):
     model, one_hot = nn.MLP(6, [4, 3], "tanh", output, seed=0), np.eye(3)[np.arange(11) % 3]
     assert_fit_matches(model, nn.SGD, loss, one_hot, named="cross_entropy")
-
-
-class Halving:
-    """An optimiser that owes nothing to ours."""
-
-    def __init__(self, parameters):
-        self.values, self.rate = parameters, 0.2
-
-    def step(self):
-        self.rate /= 2
-        for value in self.values:
-            value.data -= self.rate * value.grad
-
-    def zero_grad(self):
-        for value in self.values:
-            value.grad = 0.0
 
 
 def test_any_optimiser_works_and_others_parameters_stay():

@@ -22,6 +22,7 @@ from tests.nn.by_hand import (
     X6,
     Y2,
     Formula,
+    Halving,
     Wrapped,
     assert_fit_matches,
     assert_runs_alike,
@@ -110,7 +111,11 @@ def test_a_loss_that_reads_the_optimiser(share, kind, capsys):
 def test_holding_an_optimiser_without_reading_it_costs_no_traces(counts, capsys):
     model = Wrapped()
     model.optimizer = nn.Adam(model.parameters())
-    nn.fit(model, X6, Y2, optimizer=model.optimizer, epochs=300)
+
+    def decayed(y, t):
+        return nn.mse(y, t) + ag.mean([p**2 for p in model.parameters()])
+
+    nn.fit(model, X6, Y2, decayed, model.optimizer, epochs=300)
     assert counts["trace"] < 100 and not capsys.readouterr().err
     assert type(model.optimizer) is nn.Adam
 
@@ -185,7 +190,7 @@ def hidden(tmp_path):
     return scale
 
 
-@pytest.mark.parametrize("make", [nn.Adam, type("Own", (nn.Adam,), {})])
+@pytest.mark.parametrize("make", [nn.Adam, type("Own", (nn.Adam,), {}), Halving])
 def test_a_change_out_of_reach_is_found_and_the_run_goes_back(make, hidden, capsys):
     def build():
         hidden(1)
