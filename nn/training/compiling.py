@@ -18,7 +18,6 @@ from autograd.compiler.program import Program
 from autograd.compiler.trace import Trace, trace
 from autograd.compiler.watching import Watch
 from autograd.errors import at_row
-from autograd.ops import TABLE
 from autograd.support.scalars import as_number
 from autograd.support.tables import Array
 from autograd.walking.names import is_ours
@@ -112,10 +111,6 @@ class Programs:
                     self.replaced += old is not None
                     if old and few:
                         return None
-                elif any(
-                    TABLE.get(op.name) is not op for op in {x.op for x in new.trace.nodes} if op
-                ):
-                    self._kept[key] = new  # a trace does not show what the user's own rules read
             if not (compiled := self._kept[key]).program:
                 self._compile(function, key, tables)
         except Exception as reason:  # if it is a real fault, the eager run will meet it too
@@ -208,10 +203,7 @@ class Programs:
 
     def _compile(self, function: RowFunction, key: Key, tables: list[Array]) -> None:
         compiled, wrt = self._kept[key], "p" if self.parameters else None
-        with self._unchanging():  # it runs the rules of the user's own operations
-            program = Program(
-                compiled.trace, self.parameters, wrt, fold_biases=True, like=self._first
-            )
+        program = Program(compiled.trace, self.parameters, wrt, fold_biases=True, like=self._first)
         compiled.program = program
         if not self._is_stock() and key[0] not in self._tried:
             self._tried.add(key[0])

@@ -165,6 +165,20 @@ def test_a_number_that_an_own_operation_reads_is_not_frozen():
     assert_runs_alike(build)
 
 
+def test_a_schedule_that_changes_the_loss_for_a_while():
+    def build():
+        weight = 1
+
+        def rate(step):
+            nonlocal weight
+            weight = 3 if step == 4 else 1
+            return 0.1
+
+        return nn.MLP(6, [2], seed=0), {"lr": rate, "loss": lambda y, t: weight * nn.mse(y, t)}
+
+    assert_runs_alike(build)
+
+
 def test_a_temperature_that_ends_at_zero_is_no_divergence():
     model = Formula(lambda m, x: m.w * x[0] / m.T, T=1.0)
 
@@ -229,6 +243,37 @@ def test_a_change_out_of_reach_is_found_on_the_way_or_at_the_end(
     history = nn.fit(model, [1], [3], epochs=1400, progress=False)
     assert len(history.loss) == 1400 and model.w.data == pytest.approx(1.5)
     assert ("from epoch 1025" in capsys.readouterr().err) == (patience == 0)
+
+
+def test_a_run_that_diverges_only_on_an_outdated_program_is_repeated(hidden):
+    def build():
+        hidden(1)
+        model = Formula(lambda m, x: m.w * x[0] * hidden())
+        optimizer = nn.SGD([model.w])
+
+        def rescale(_):
+            hidden(1e-3)
+            optimizer.lr = 1e5
+
+        return model, {"optimizer": optimizer, "on_epoch": rescale}
+
+    assert_runs_alike(build, [[1]] * 8, [3] * 8, batch_size=1)
+
+
+def test_ctrl_c_keeps_no_step_of_an_outdated_program(hidden):
+    def rate(step):
+        if step == 5:
+            raise KeyboardInterrupt
+        return 0.1
+
+    model, seen = Formula(lambda m, x: m.w * x[0] * hidden()), []
+
+    def on_epoch(_):
+        seen.append(model.w.data)
+        hidden(2)
+
+    history = nn.fit(model, [1] * 3, [3] * 3, lr=rate, batch_size=1, on_epoch=on_epoch)
+    assert history.interrupted and len(history.loss) == 1 and [model.w.data] == seen
 
 
 def dropping(draw):
