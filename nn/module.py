@@ -70,10 +70,6 @@ class Module:
     def classes(self, labels: Any) -> None:
         self.data_schema = replace(self.data_schema, classes=labels)
 
-    @property
-    def input_names(self) -> list[str] | None:
-        return self.data_schema.input_names
-
     def predict(self, X: Any) -> Any:
         """The outputs for every row of X, as an array of rows × outputs."""
         return predict.predict(self, X)

@@ -127,12 +127,13 @@ class Programs:
         self._current.clear()
         return True
 
-    def verify(self, consequence: str) -> bool:
-        """Whether the programs in use still match the model. Each call tries another shape."""
+    def verify(self, thorough: bool, consequence: str) -> bool:
+        """Whether the programs still match the model: all, or one shape of each function."""
         if self.eager or self._is_stock():
             return True
         try:
-            for key in {key[0]: key for key in reversed(self._current)}.values():
+            oldest = {key[0]: key for key in reversed(self._current)}  # of each function
+            for key in list(self._current if thorough else oldest.values()):
                 self._current[key] = self._current.pop(key)
                 if not self._kept[key].same_as(self._trace(self._current[key], key)):
                     raise TraceError("it no longer computes what it did")

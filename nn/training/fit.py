@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import Any
 
 from autograd import DomainError, Value
@@ -59,10 +60,12 @@ def fit(
         checks = None if validation is None else task.validation_rows(validation)
         optimizer, parameters, strays = _optimizer(model, task, optimizer, lr)
         model.data_schema = task.schema
+        started = monotonic()
         programs = Programs(model, task.user_loss, parameters, optimizer, task.targets_checked)
         descent = Descent(task, programs, optimizer, schedule, rng.spawn(1)[0], strays)
         validate = _validator(task, descent, checks) if checks else None
-        run = Run(descent, min(size or len(task.rows), len(task.rows)), rng, validate, on_epoch)
+        size = min(size or len(task.rows), len(task.rows))
+        run = Run(descent, size, rng, validate, on_epoch, started)
         rate = getattr(optimizer, "lr", None)
         try:
             return run.train(epochs, progress)

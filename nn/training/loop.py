@@ -50,6 +50,7 @@ class Run:
         rng: np.random.Generator,
         validate: Callable[[], tuple[float, float | None]] | None,
         on_epoch: Callable[[History], object] | None,
+        started: float,  # when the first tracing began
     ) -> None:
         self._descent, self._rng, self._validate, self._on_epoch = descent, rng, validate, on_epoch
         self._rows, self._batch_size = len(descent.rows), batch_size
@@ -58,7 +59,8 @@ class Run:
         self._is_released = False  # while `on_epoch` runs, the Values are ahead of the descent
         self._start = descent.snapshot()
         self._best = _Best(inf, 0, self._start)
-        self._verified, self._next_check = self._mark(), 0.0
+        self._verified = self._mark()
+        self._put_off_check(started)
 
     def train(self, epochs: int, progress: bool) -> History:
         """Whatever stops the run, the model is left with finite weights."""
@@ -103,8 +105,8 @@ class Run:
             loss, accuracy = self._validate()
             self.history.val_accuracy += [] if accuracy is None else [accuracy]
             self.history.val_loss.append(loss)
-        is_due = self._done == epochs or self._on_epoch or monotonic() > self._next_check
-        if is_due and not self._verify():
+        is_due = self._done == epochs or monotonic() > self._next_check
+        if (is_due or self._on_epoch) and not self._verify(thorough=is_due):
             return True
         if self._on_epoch:
             self._descent.release()
@@ -157,15 +159,16 @@ class Run:
             self._done, descent.steps, descent.snapshot(), generators, user_state, self._best
         )
 
-    def _verify(self) -> bool:
+    def _verify(self, thorough: bool = True) -> bool:
         """Trace again. On a difference, go back to the last verified point, to carry on eagerly."""
         descent, started, back = self._descent, monotonic(), self._verified
         if self._is_released:
             return True
-        if descent.verify(f" from epoch {back.epochs + 1}"):
+        if descent.verify(thorough, f" from epoch {back.epochs + 1}"):
             if not self._on_epoch and descent.is_finite():
                 self._verified = self._mark()
-            self._next_check = (now := monotonic()) + _WORK_FOR_EACH_CHECK * (now - started)
+            if thorough:
+                self._put_off_check(started)
             return True
         if back.user_state:
             back.user_state.restore()
@@ -175,6 +178,10 @@ class Run:
         for numbers in (self.history.loss, self.history.val_loss, self.history.val_accuracy):
             del numbers[back.epochs :]
         return False
+
+    def _put_off_check(self, started: float) -> None:
+        now = monotonic()
+        self._next_check = now + _WORK_FOR_EACH_CHECK * (now - started)
 
     def _check_newest_step(self) -> None:
         """No epoch's loss has seen it. A failure at the starting weights too is not its fault."""

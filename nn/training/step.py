@@ -98,10 +98,10 @@ class Descent:
         self.read()
         self._read_held()
 
-    def verify(self, consequence: str) -> bool:
+    def verify(self, thorough: bool, consequence: str) -> bool:
         """Whether the steps so far were the scalar engine's. If not, the caller must rewind."""
         self.settle()
-        verified = self.programs.verify(consequence)
+        verified = self.programs.verify(thorough, consequence)
         self.settle()
         return verified
 

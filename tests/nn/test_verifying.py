@@ -245,6 +245,15 @@ def test_a_change_out_of_reach_is_found_on_the_way_or_at_the_end(
     assert ("from epoch 1025" in capsys.readouterr().err) == (patience == 0)
 
 
+def test_a_change_out_of_reach_is_found_in_any_length_of_row(hidden):
+    def build():
+        hidden(1)
+        model = Formula(lambda m, x: m.w * x[0] * (hidden() if len(x) == 2 else 1))
+        return model, {"on_epoch": lambda history: hidden(len(history.loss) / 4 + 0.75)}
+
+    assert_runs_alike(build, [[1], [1, 0], [1, 0, 0], [1, 0, 0, 0]], [3] * 4)
+
+
 def test_a_run_that_diverges_only_on_an_outdated_program_is_repeated(hidden):
     def build():
         hidden(1)
