@@ -112,6 +112,8 @@ def row(kind, title, quick):
 
     # Every `fit` compiles afresh, so ours needs the longer run for its steps to stand out.
     counts = [3000, 500] if quick else [10_000, 1000, 2000]
+    if kind is in_values.Transformer:  # and it has a program to compile for each length of name
+        counts[0] *= 4
     jobs = {}
     for train, steps in zip(trainers, counts):
         jobs[train, 0] = partial(train, 1)
