@@ -1,15 +1,20 @@
 """A character-level transformer from scalar Values: check its gradients, train it, sample it."""
 
 import random
+from itertools import pairwise
 from typing import Any
 
 import nn
-from autograd import Value, dot, gradcheck, mean, softmax, sqrt
+from autograd import Value, dot, gradcheck, mean, softmax, sqrt, take
 from demos.lesson import heading, say
 
-TEXT = "the cat sat on the mat. the rat ate the hat. " * 3
-LETTERS = sorted(set(TEXT))
-CONTEXT, WIDTH, HEADS = 6, 8, 2
+UNITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+NUMBERS = UNITS + TENS + [f"{ten}-{unit}" for ten in TENS for unit in UNITS]
+LETTERS = [".", *sorted(set("".join(NUMBERS)))]  # token 0 begins and ends a word
+CONTEXT = max(map(len, NUMBERS)) + 1
+WIDTH, HEADS = 16, 2
+EPOCHS, RATE = 60, 0.01
 
 Vector = list[Value]
 
@@ -27,74 +32,94 @@ def plus(a: Vector, b: Vector) -> Vector:
 
 
 def normalised(x: Vector) -> Vector:
-    centre = mean(x)
-    x = [a - centre for a in x]
-    spread = sqrt(mean([a * a for a in x]) + 1e-5)
-    return [a / spread for a in x]
-
-
-def one_hot(text: str) -> list[float]:
-    """A model's row is flat, so the letters' one-hot rows are laid end to end."""
-    return [float(letter == known) for letter in text for known in LETTERS]
-
-
-def by_position(row: list[Any]) -> list[list[Any]]:
-    return [row[i : i + len(LETTERS)] for i in range(0, len(row), len(LETTERS))]
+    size = sqrt(mean([a * a for a in x]) + 1e-5)
+    return [a / size for a in x]
 
 
 class Head:
     def __init__(self) -> None:
-        self.projections = [matrix(WIDTH // HEADS, WIDTH) for _ in range(3)]
+        self.query, self.key, self.value = (matrix(WIDTH // HEADS, WIDTH) for _ in range(3))
 
-    def attend(self, xs: list[Vector]) -> list[Vector]:
-        queries, keys, values = ([times(W, x) for x in xs] for W in self.projections)
-        mixtures = []
-        for seen, q in enumerate(queries, 1):  # a position sees only itself and those before it
-            weights = softmax([dot(q, k) / len(q) ** 0.5 for k in keys[:seen]])
-            mixtures.append([dot(weights, column) for column in zip(*values[:seen])])
-        return mixtures
+    def attend(self, x: Vector, memory: list[tuple[Vector, Vector]]) -> Vector:
+        """A mixture of the values so far, weighted by how well their keys match this query."""
+        memory.append((times(self.key, x), times(self.value, x)))
+        query, (keys, values) = times(self.query, x), zip(*memory)
+        weights = softmax([dot(query, key) / len(query) ** 0.5 for key in keys])
+        return [dot(weights, column) for column in zip(*values)]
 
 
 class Transformer(nn.Module):
     def __init__(self) -> None:
-        self.embedding, self.positions = matrix(WIDTH, len(LETTERS)), matrix(CONTEXT, WIDTH)
+        self.letters, self.places = matrix(len(LETTERS), WIDTH), matrix(CONTEXT, WIDTH)
         self.heads, self.mix = [Head() for _ in range(HEADS)], matrix(WIDTH, WIDTH)
-        self.mlp = nn.MLP(WIDTH, [2 * WIDTH, WIDTH], activation="gelu")
+        self.mlp = nn.MLP(WIDTH, [2 * WIDTH, WIDTH], activation="relu")
         self.readout = matrix(len(LETTERS), WIDTH)
 
-    def forward(self, x: Vector) -> Vector:
-        xs = [plus(times(self.embedding, c), p) for c, p in zip(by_position(x), self.positions)]
-        scaled = [normalised(x) for x in xs]
-        heard = zip(*[head.attend(scaled) for head in self.heads])
-        joined = [[v for mixture in mixtures for v in mixture] for mixtures in heard]
-        xs = [plus(x, times(self.mix, extra)) for x, extra in zip(xs, joined)]
-        xs = [plus(x, self.mlp(normalised(x))) for x in xs]
-        return [logit for x in xs for logit in times(self.readout, normalised(x))]
+    def scores(self, token: Any, memories: list[list[Any]]) -> Vector:
+        """A score for each letter that might follow. Each head remembers the tokens before."""
+        x = plus(take(self.letters, token), self.places[len(memories[0])])
+        h = normalised(x)
+        heard = [v for head, memory in zip(self.heads, memories) for v in head.attend(h, memory)]
+        x = plus(x, times(self.mix, heard))
+        x = plus(x, self.mlp(normalised(x)))
+        return times(self.readout, normalised(x))
+
+    def forward(self, x: list[Any]) -> Any:
+        """The loss of one word: how much each of its tokens surprises the model."""
+        memories: list[list[Any]] = [[] for _ in self.heads]
+        return mean(
+            [
+                nn.cross_entropy(self.scores(token, memories), following, logits=True)
+                for token, following in pairwise(x)
+            ]
+        )
+
+    def sample(self) -> str:
+        memories: list[list[Any]] = [[] for _ in self.heads]
+        word, token = "", 0
+        while len(word) < CONTEXT:
+            chances = [p.data for p in softmax(self.scores(token, memories))]
+            (token,) = random.choices(range(len(LETTERS)), chances)
+            if token == 0:
+                break
+            word += LETTERS[token]
+        return word
 
 
-def loss(logits: Vector, targets: list[Any]) -> Any:
-    pairs = zip(by_position(logits), by_position(targets))
-    return mean([nn.cross_entropy(z, t, logits=True) for z, t in pairs])
+def tokens(word: str) -> list[int]:
+    return [LETTERS.index(letter) for letter in f".{word}."]
 
 
 def main() -> None:
     random.seed(0)
-    model, starts = Transformer(), range(len(TEXT) - CONTEXT)
-    X, Y = ([one_hot(TEXT[i + ahead :][:CONTEXT]) for i in starts] for ahead in (0, 1))
+    model, seen = Transformer(), random.sample(NUMBERS, 70)
 
-    heading(f"A transformer with {len(model.parameters())} weights")
-    report = gradcheck(loss(model(X[0]), Y[0]))
-    say(f"Finite differences agree with backpropagation: {report.ok}")
+    heading(f"A transformer with {len(model.parameters()):,} weights")
+    say(f"""It reads {len(seen)} of {len(NUMBERS)} English numbers, a letter at a time.
+        As tokens, "six" is {tokens("six")}, and take() picks each token's row of weights.""")
+    say(f"Finite differences agree with backpropagation: {gradcheck(model(tokens('six'))).ok}")
+    say(f"Untrained, it writes: {' '.join(model.sample() for _ in range(4))}")
 
-    history = nn.fit(model, X, Y, loss, "adam", lr=0.01, epochs=250, batch_size=32)
+    heading("Training")
+    steps = EPOCHS * len(seen)
+    history = nn.fit(
+        model,
+        [tokens(word) for word in seen],
+        optimizer="adam",
+        lr=lambda step: RATE * (1 - step / steps),
+        epochs=EPOCHS,
+        batch_size=1,
+    )
     first, last = history.loss[0], history.loss[-1]
-    say(f"Guessing each next letter, the loss falls from {first:.2f} to {last:.2f}.")
+    say(f"In {steps:,} steps of one word, the loss falls from {first:.2f} to {last:.2f}.")
 
-    text = TEXT[:CONTEXT]
-    for _ in range(60):
-        logits = by_position(model(one_hot(text[-CONTEXT:])))[-1]
-        text += LETTERS[logits.index(max(logits))]
-    say(f"Taking its likeliest letter each time: {text}")
+    heading("Sampling")
+    words = [model.sample() for _ in range(40)]
+    right = [word for word in words if word in NUMBERS]
+    say("\n".join(" ".join(words[i : i + 5]) for i in range(0, len(words), 5)))
+    say(f"{len(right)} of these {len(words)} are numbers.")
+    if new := sorted(set(right) - set(seen)):
+        say(f"It was never shown {', '.join(new)}.")
 
 
 if __name__ == "__main__":
