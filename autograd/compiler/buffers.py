@@ -285,7 +285,7 @@ class Buffers:
             if not isinstance(place, slice):
                 self._do(_add_to_rows, out, place, array)
             elif i >= each.apart:
-                self._do(np.add, out[place], array, out[place])
+                self._do(np.add, rows := out[place], array, rows)
             elif array.ctypes.data != out[place].ctypes.data:
                 calls = self._list if is_disturbed else self._calls_for(piece)
                 calls.append(partial(out[place].__setitem__, ..., array))
