@@ -65,14 +65,15 @@ class Rewritten:
         self._softmaxes: dict[Value, Softmax] = {}
         self._sides = Sides()
         self._indices: dict[tuple[int, int], int] = {}
-        steps = flattened(trace.nodes, [*trace.outputs, *trace.checks], self._sides)
+        self._steps = steps = flattened(trace.nodes, [*trace.outputs, *trace.checks], self._sides)
         self._biases: Counter[Any] = Counter()
         for step in steps.values():
             if type(step) is Sum:
                 step.left.uses += 1
                 step.right.uses += 1
                 if fold_biases and step.terms:
-                    self._biases.update([(step.left, step.terms), (step.right, step.terms)])
+                    self._biases[step.left, step.terms] += 1
+                    self._biases[step.right, step.terms] += 1
         for value, step in steps.items():
             op: Any = value.op
             if type(step) is Sum:
@@ -130,7 +131,8 @@ class Rewritten:
         size = len(weights.factors)
         return (
             self._biases[weights, step.terms] == weights.uses
-            and weights.vector.kinds == {PARAMETERS, self.graph.kind[bias]} == {PARAMETERS}
+            and weights.vector.kinds == {PARAMETERS}
+            and self.graph.kind[bias] == PARAMETERS
             and size <= _WIDEST_FOLD
             and (size > 1 or step.left.uses + step.right.uses > 2)
         )
@@ -236,8 +238,7 @@ class Rewritten:
 
     def _operands(self, x: Any, op: Any) -> tuple[Any, ...]:
         """The operands of x, if the trace made it by that operation."""
-        made = isinstance(x, Value) and x.op is op and self.graph.kind[self._node[x]] != HELD
-        return x.operands if made else ()
+        return x.operands if x in self._steps and x.op is op else ()
 
 
 _SPECIAL: dict[Op, Callable[..., int]] = {

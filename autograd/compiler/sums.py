@@ -14,6 +14,7 @@ from operator import attrgetter
 from typing import Any, NoReturn
 
 from autograd import ops
+from autograd.errors import TraceError
 from autograd.op import Op, serials
 from autograd.passes.symbols import Symbol
 from autograd.value import Node, Value
@@ -137,8 +138,9 @@ def with_running_sums(attempt: Callable[[], Any]) -> Any:
 
 
 def _spoil(*_: Any) -> NoReturn:
-    if state := _running.get():
-        state.is_spoiled = True
+    if not (state := _running.get()):
+        raise TraceError("this is left over from a trace, and has no graph")
+    state.is_spoiled = True
     raise _Spoiled
 
 
@@ -196,7 +198,7 @@ class PartialSum(Symbol):
 
     __slots__ = ()
     __init__ = object.__init__
-    op = _RUNNING_SUM
+    op, right = _RUNNING_SUM, None
     operands = edges = property(_spoil)
 
     def __add__(self, other: Any) -> Any:

@@ -613,3 +613,24 @@ def test_a_batch_raises_for_an_overflow_that_a_later_step_would_hide():
         program = program_of(f, 1, [w])
         with strict(), pytest.raises(DomainError, match="row 1: exp"):
             program.batch([np.array([[0.0], [1000.0]])], program.numbers(), 2, 1.0).run(None)
+
+
+def test_a_probability_computed_outside_is_only_a_number():
+    p = Value(0.3).sigmoid()
+    for parameters in (), [p]:
+        values, gradient = run(program_of(lambda x: x[0] * p.log(), 1, parameters), [[2]])
+        close(values, 2 * math.log(p.data))
+    close(gradient, 2 / p.data)
+
+
+def test_the_rules_of_a_custom_op_may_choose_and_normalise():
+    def value(i, a, b):
+        return ag.take([a, b], i) - ag.logsumexp([a, b])
+
+    def slope(k):
+        return lambda i, a, b: ag.take([1 - k, k], i) - ag.softmax([a, b])[k]
+
+    log_share, w = ag.custom_op("log_share", value, lambda i, a, b: 0, slope(0), slope(1)), Value(2)
+    assert_agrees(lambda x: log_share(x[0], x[1], w), 2, [w], X=[[0, 1], [1, 900]])
+    with pytest.raises(DomainError, match="row 1"):
+        run(program_of(lambda x: log_share(x[0], x[1], w), 2), [[0, 1], [2, 1]])
