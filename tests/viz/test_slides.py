@@ -77,6 +77,7 @@ FIGURES = {
     "scripts": lambda: viz.draw(Value(1, "x^{(2)}") * Value(2, "W_{ij}^{l+1}") + Value(3, "b_1")),
     "17 digits": lambda: viz.draw(xor_row(1, 1), level="neuron", digits=17),
     "a walk": lambda: halfway(Walk(lectures.batch_normalisation(), level="named")),
+    "a running sum": lambda: halfway(Walk((x := Value(1 / 3)) * x)),
     "forward": lambda: halfway(Walk(lectures.attention(), level="named", forward_from="x1")),
     "stored": lambda: viz.draw(lectures.two_layers(), grads="stored"),
     "groups": lambda: viz.draw(
