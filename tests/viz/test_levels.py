@@ -7,7 +7,7 @@ import pytest
 
 import nn
 import viz
-from autograd import Value, Walk, mean, relu, sigmoid, total
+from autograd import Value, Walk, dot, mean, relu, sigmoid, total
 from autograd.walking.recording import Recording
 from demos import lectures
 from tests.viz.drawn import edges_by_ends, network, nodes_by_name, random_graph, shapes, xor
@@ -225,3 +225,10 @@ def test_a_long_recurrence_folds_its_middle_and_keeps_its_weights_gradients():
     figure = viz.draw(h, digits=6)
     assert any(name.startswith("layers ") for name in nodes_by_name(figure))
     assert nodes_by_name(figure)["w"].texts[-1] == f"grad {w.grad:.6g}"
+
+
+def test_weights_with_and_without_a_role_fold_in_one_graph():
+    model, rng = nn.MLP(20, [1], seed=0), np.random.default_rng(0)
+    rows = [[Value(w) for w in row] for row in rng.normal(size=(20, 5))]
+    loss = model([dot(row, rng.normal(size=5)).tanh() for row in rows])
+    assert nodes_by_name(viz.draw(loss))["layer 1"].texts[1] == "20 tanh neurons"

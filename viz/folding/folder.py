@@ -25,11 +25,8 @@ _IN_A_FORMULA, _IN_A_PIECE = 12, 6  # operations
 class Folder:
     """The pictures of one graph. Each is None if it would need more than `most_links`."""
 
-    def __init__(
-        self, recording: Recording, level: str | None, focus: Value | str | None, groups: Groups
-    ) -> None:
-        self.given, self.level, self.groups = recording, level, groups
-        self.most_links = MOST_LINKS
+    def __init__(self, recording: Recording, focus: Value | str | None, groups: Groups) -> None:
+        self.given, self.groups, self.most_links = recording, groups, MOST_LINKS
         self.start = None if focus is None else recording.locate(focus)
         nodes = recording.operations
         self.wanted = set(nodes if self.start is None else between([self.start], nodes))
@@ -196,8 +193,6 @@ class Folder:
         try:
             column = picture.columns
         except CycleError as error:
-            if picture.level == "layer" != self.level:  # a group cut a layer; another level may do
-                return False
             names = [box.name for box in error.args[1][1:]]
             raise ValueError(
                 f"a path leaves a folded box and comes back to it ({', '.join(names[:6])}), "

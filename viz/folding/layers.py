@@ -36,10 +36,16 @@ def by_layer(
     for node, (depth, stage) in places.items():
         if depth in middle:
             places[node] = middle[0], min(stage, _NEURONS)
-    members: dict[tuple[int, int, str | None], list[Value]] = defaultdict(list)
+    # A path that leaves a group and returns must find another box there, or it would make a loop.
+    crossings: dict[Value, int] = defaultdict(int)
+    for node, operands in network.operands.items() if titles else ():
+        alongside = [x for x in operands if places.get(x) == places[node]]
+        counts = [crossings[x] + (titles.get(x) != titles.get(node)) for x in alongside]
+        crossings[node] = max(counts, default=0)
+    members: dict[tuple[int, int, object], list[Value]] = defaultdict(list)
     for node, place in places.items():
         if node in foldable:
-            members[*place, titles.get(node)].append(node)
+            members[*place, (titles.get(node), crossings[node])].append(node)
 
     ending_at = {neuron.output: neuron for neuron in network.neurons}
     boxes = _other_leaves(network, places, foldable, titles)

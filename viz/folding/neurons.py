@@ -30,9 +30,7 @@ class Network:
     def __init__(self, nodes: Sequence[Value]) -> None:
         self.operands = {node: node.operands for node in nodes if node.op}
         self.uses = Counter(chain.from_iterable(self.operands.values()))
-        leaves = [node for node in nodes if node.op is None]
-        self._candidates = {x for x in leaves if x.role == "parameter"}
-        self._candidates = self._candidates or {x for x in leaves if x.role is None}
+        self._candidates = {x for x in nodes if x.op is None and x.role != "input"}
         sums = self._weighted_sums()
         # Beside neurons that learn, 0.5·a + 0.5·b and relu(1 − y·score) belong to the loss.
         self.neurons = [neuron for neuron in sums if neuron.weights and not _is_margin(neuron)]

@@ -30,7 +30,7 @@ def picture_of(
     """The picture at this level, or else the finest that fits a slide, or else the nearest."""
     if level is not None and level not in LEVELS:
         raise ValueError(f"level is 'op', 'named', 'neuron' or 'layer', not {level!r}")
-    folder = Folder(recording, level, focus, Groups(recording, groups, closed))
+    folder = Folder(recording, focus, Groups(recording, groups, closed))
     if level == "op" or (level is None and not folder.can_fold):
         picture = folder.operations()
     elif not folder.can_fold:
@@ -73,7 +73,7 @@ def _finest(folder: Folder) -> Picture | None:
     if scales:
         return max(scales, key=scales.__getitem__)
     folder.most_links = MOST_LINKS
-    larger = [*coarser[::-1], folder.named_if_telling, folder.each_operation]
+    larger = [*coarser[::-1], folder.named_if_telling, folder.each_operation, folder.layers]
     return next(filter(None, (fold() for fold in larger)), None)
 
 
