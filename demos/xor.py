@@ -1,19 +1,26 @@
 """XOR by hand: three sigmoid neurons, forward and backward, with every number shown."""
 
+from collections.abc import Sequence
+
 import viz
-from autograd import Value, Walk, dot, gradcheck, sigmoid
+from autograd import Value, Walk, dot, gradcheck, sigmoid, total
 from demos.lesson import heading, save, say, table
 
 INPUTS = [(0, 0), (0, 1), (1, 0), (1, 1)]
 WEIGHTS = {1: ([5, 5], -8), 2: ([-7, -7], 3), 3: ([-11, -11], 6)}  # and the bias, for each neuron
+UNTRAINED = {1: ([0.9, -0.7], -0.4), 2: ([-0.8, 1.1], -0.3), 3: ([0.8, 0.6], -0.2)}
+
+
+def parameters(n: int, weights: Sequence[float], bias: float) -> tuple[list[Value], Value]:
+    ws = [Value(w, f"w{n}{i}", role="parameter") for i, w in enumerate(weights, 1)]
+    return ws, Value(bias, f"b{n}", role="parameter")
 
 
 def neuron(n: int, inputs: list[Value]) -> Value:
-    weights, bias = WEIGHTS[n]
-    ws = [Value(w, f"w{n}{i}", role="parameter") for i, w in enumerate(weights, 1)]
-    b = Value(bias, f"b{n}", role="parameter")
+    ws, b = parameters(n, *WEIGHTS[n])
     z: Value = dot(ws, inputs, b).named(f"z{n}")
-    return sigmoid(z).named(f"H{n}")
+    h: Value = sigmoid(z)
+    return h.named(f"H{n}")
 
 
 def network(x1: int, x2: int) -> tuple[list[Value], Value]:
@@ -23,6 +30,19 @@ def network(x1: int, x2: int) -> tuple[list[Value], Value]:
     h3 = neuron(3, [h1, h2])
     error = (h3 - (x1 ^ x2)).named("e")
     return [h1, h2, h3], (error**2).named("L")
+
+
+def loss_on_all_rows() -> Value:
+    """The same three neurons before they have learned. Every row uses the one set of weights."""
+    (w1, b1), (w2, b2), (w3, b3) = [parameters(n, *UNTRAINED[n]) for n in UNTRAINED]
+    squares = []
+    for (x1, x2), row in zip(INPUTS, ["₀₀", "₀₁", "₁₀", "₁₁"]):
+        h1 = sigmoid(dot(w1, [x1, x2], b1)).named(f"H1{row}")
+        h2 = sigmoid(dot(w2, [x1, x2], b2)).named(f"H2{row}")
+        h3 = sigmoid(dot(w3, [h1, h2], b3)).named(f"H3{row}")
+        squares.append((h3 - (x1 ^ x2)) ** 2)
+    loss: Value = total(squares)
+    return loss.named("L")
 
 
 def written_out(h: Value) -> str:
@@ -72,6 +92,9 @@ def pictures() -> None:
         _, loss = network(x1, x2)
         save(viz.draw(loss), f"xor_{x1}_{x2}.svg")
     save(viz.stepper(loss), "xor_steps.html")
+    say("""That page steps through the pass above. The next has all four rows, and weights that know
+        nothing yet. Hold Descend there, and watch the four values of H3 go to 0, 1, 1 and 0.""")
+    save(viz.stepper(loss_on_all_rows(), level="named", lr=0.5), "xor_learning.html")
 
 
 def main() -> None:

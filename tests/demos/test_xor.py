@@ -46,7 +46,8 @@ def test_the_pictures_are_written_and_fit_a_page(run):
     text, folder = run
     written = [folder / name for name in re.findall(r"^Wrote (.+)", text, re.M)]
     assert sorted(written) == sorted((folder / "out").iterdir())
-    assert [path.suffix for path in written] == [".svg"] * 4 + [".html"]
+    assert [path.suffix for path in written] == [".svg"] * 4 + [".html"] * 2
+    assert all(path.stat().st_size < 150_000 for path in written[4:])
     for path in written[:4]:
         width, height = re.search(r'"(\d+)pt" height="(\d+)pt"', path.read_text("utf-8")).groups()
         assert int(width) <= 1300 and int(height) <= 650

@@ -1,1 +1,2 @@
-"""The parts of `viz.stepper`. Python works out every frame; the page only shows them."""
+"""The parts of `viz.stepper`. Python lays out the picture and the frames, and writes the
+arithmetic; the scripts in page/ fill in the numbers."""

@@ -1,171 +1,106 @@
 """The frames of a picture: its forward pass, then its backward pass."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from graphlib import TopologicalSorter
+from itertools import groupby
 
-from autograd.text import number
 from autograd.value import Value
 from autograd.walking.steps import Step
 from viz.folding.picture import Box, Link, Picture
-from viz.graphs.dot import line_widths
-from viz.graphs.labels import Read
-from viz.graphs.layout import columns_of
-from viz.graphs.readings import Reading, link_reading, node_reading, working
-from viz.steppers.looks import UNREACHED, Look, box_look, link_look
-from viz.working import forward_line, unsolved
+from viz.graphs.quantities import CarriedBy
+
+_MOST_LINES = 3  # in the caption of a folded box
 
 
 @dataclass
 class Frame:
-    """`changes` and `lit` name boxes and links by id.
+    """The moment when `known` of the recording's nodes are computed and `taken` steps taken.
 
-    A quiz shows `question` over the frame before, until it has a guess at `answer`.
-    `share` is a box, what sends gradient into it here, and how much.
+    The caption works out a `node` or a `step`, or else it is `lines`. `lit` has the ids of
+    the boxes and links to highlight.
     """
 
     title: str
-    lines: list[str]
-    changes: dict[str, Look]
+    known: int
+    taken: int | None = None
     lit: list[str] = field(default_factory=list)
-    question: list[str] = field(default_factory=list)
-    answer: float | None = None
-    share: tuple[str, str, str] | None = None
+    node: Value | None = None
+    step: Step | None = None
+    lines: Sequence[Sequence[str | CarriedBy]] = ()
 
 
-def frames_of(picture: Picture) -> list[Frame]:
-    """One frame for each operation and each step, or for each layer and each link between them."""
-    return list((_ByLayer if picture.level == "layer" else _ByStep)(picture).frames())
+def box_by_box(picture: Picture) -> Picture:
+    """The picture, with a backward pass that finishes one box before it starts on the next.
+
+    A batch records its rows in turn, so its own order goes through every layer for each row.
+    """
+    if picture.level != "layer":
+        return picture
+    order: TopologicalSorter[Box] = TopologicalSorter({box: [] for box in picture.boxes})
+    for link in picture.links:
+        order.add(link.target, link.source)
+    place = {node: at for at, box in enumerate(order.static_order()) for node in box.members}
+    recording = picture.recording.at("op")
+    recording.nodes = sorted(recording.nodes, key=lambda x: place.get(x, -1) if x.op else -2)
+    return replace(picture, recording=recording)
 
 
-class _Film(ABC):
-    def __init__(self, picture: Picture) -> None:
-        self.picture, self.recording = picture, picture.recording
-        self.known = {node for node in self.recording.nodes if node.op is None}
-        amounts = [link_reading(picture, link, None).amount for link in picture.links]
-        self.widths = dict(zip(picture.links, line_widths(amounts)))
-        self.workings = {link: working(self.recording, link) for link in picture.links}
-
-    def frames(self) -> Iterator[Frame]:
-        recording, root = self.recording, self.picture.box_of[self.recording.root]
-        blank = {box.id: self.box(box) for box in self.picture.boxes}
-        blank |= {link.id: self.link(link, UNREACHED) for link in self.picture.links}
-        yield Frame("Start", ["The inputs are known. First, the forward pass."], blank)
-        yield from _numbered(list(self.forward()))
-        seed = f"The backward pass starts from {recording.partial(recording.root)} = 1."
-        started = {root.id: self.box(root, partial(node_reading, recording, taken=0))}
-        yield Frame("Backward", [seed], started, [root.id])
-        yield from _numbered(list(self.backward()))
-
-    @abstractmethod
-    def forward(self) -> Iterator[Frame]: ...
-
-    @abstractmethod
-    def backward(self) -> Iterator[Frame]: ...
-
-    def box(self, box: Box, read: Read | None = None) -> Look:
-        return box_look(self.recording, box, read or _always(UNREACHED), self.known)
-
-    def link(self, link: Link, reading: Reading) -> Look:
-        return link_look(reading, self.workings[link], self.recording.digits, self.widths[link])
-
-    def number(self, x: float) -> str:
-        return number(x, self.recording.digits)
-
-    def computing(self, node: Value) -> Frame:
-        self.known.add(node)
-        recording, box = self.recording, self.picture.box_of[node]
-        return Frame(
-            "Forward",
-            [forward_line(recording, node)],
-            {box.id: self.box(box)},
-            [box.id],
-            [forward_line(recording, node, "?")],
-            recording.data[node],
-        )
+def frames_of(picture: Picture, focused: bool) -> list[Frame]:
+    """A frame for each box and each step; a folded box goes forward in one, and back in one."""
+    recording, root = picture.recording, picture.box_of[picture.recording.root]
+    seed = f"The backward pass starts from {recording.partial(recording.root)} = 1."
+    return [
+        Frame("Start", 0, lines=[["The inputs are known. First, the forward pass."]]),
+        *_numbered(list(_forward(picture))),
+        Frame("Backward", len(recording.nodes), 0, [root.id], lines=[[seed]]),
+        *_numbered(list(_backward(picture, focused))),
+    ]
 
 
-class _ByStep(_Film):
-    def forward(self) -> Iterator[Frame]:
-        box_of = self.picture.box_of
-        return (self.computing(x) for x in self.recording.nodes if x.op and x in box_of)
-
-    def backward(self) -> Iterator[Frame]:
-        picture = self.picture
-        link_of = {step.index: link for link, steps in picture.steps.items() for step in steps}
-        for step in self.recording.steps:
-            link, target = link_of.get(step.index), picture.box_of.get(step.node)
-            if link:
-                yield self._stepping(step, link.source, link)
-            elif target and (picture.level == "neuron" or step.input in picture.box_of):
-                yield self._stepping(step, target, None)  # it happens inside a folded neuron
-
-    def _stepping(self, step: Step, box: Box, link: Link | None) -> Frame:
-        recording, taken = self.recording, step.index + 1
-        changes = {box.id: self.box(box, partial(node_reading, recording, taken=taken))}
-        if link:
-            changes[link.id] = self.link(link, link_reading(self.picture, link, taken))
-        upstream = f"{recording.partial(step.node)} = {self.number(step.upstream)}"
-        route = f"to {recording.name(step.input)} " * (step.input not in box.outputs)
-        amount = f"{step.in_numbers} = {self.number(step.contribution)}"
-        return Frame(
-            "Backward",
-            step.lines(),
-            changes,
-            [(link or box).id],
-            [forward_line(recording, step.node), upstream, f"{unsolved(step)}. How much is added?"],
-            step.contribution,
-            (box.id, f"{route}from {recording.name(step.node)}", amount),
-        )
+def _forward(picture: Picture) -> Iterator[Frame]:
+    computed = [(count, x) for count, x in enumerate(picture.recording.nodes, 1) if x.op]
+    for box, run in groupby(computed, lambda pair: picture.box_of.get(pair[1])):
+        *_, (known, node) = run
+        if box and box.summary:
+            lines = [[f"Compute {box.name}: {box.summary}."]]
+            yield Frame("Forward", known, lit=[box.id], lines=lines)
+        elif box:
+            yield Frame("Forward", known, lit=[box.id], node=node)
 
 
-class _ByLayer(_Film):
-    """A layer's steps run to thousands, and a batch interleaves them, so they go all at once."""
-
-    def __init__(self, picture: Picture) -> None:
-        super().__init__(picture)
-        ends = [(link.source, link.target) for link in picture.links]
-        self.to_go = columns_of(picture.boxes, ends)
-
-    def forward(self) -> Iterator[Frame]:
-        for box in sorted(self.picture.boxes, key=lambda box: -self.to_go[box]):
-            if box.outputs[-1].op:
-                self.known.update(box.members)
-                if len(box.members) == 1:
-                    yield self.computing(box.outputs[0])
-                else:
-                    line = f"Compute {box.name}: {box.formula}."
-                    yield Frame("Forward", [line], {box.id: self.box(box)}, [box.id])
-
-    def backward(self) -> Iterator[Frame]:
-        links = sorted(self.picture.links, key=lambda link: self.to_go[link.target])
-        last = {link.source: link for link in links}
-        carried = {box: Link("", box, box) for box in last}  # the links so far, as one
-        for link in links:
-            box, reading = link.source, link_reading(self.picture, link, None)
-            if link is last[box]:
-                total = node_reading(self.recording, box.outputs, None)
-            else:
-                carried[box].edges += link.edges
-                amount = link_reading(self.picture, carried[box], None).amount
-                several = len(box.outputs) > 1
-                total = Reading("partial", abs(amount) if several else amount, several)
-            route = f"Gradient from {link.target.name} back to {box.name}"
-            worked = f"{self.workings[link]} = {self.number(reading.amount)}"
-            yield Frame(
-                "Backward",
-                [f"{route}: {worked}"],
-                {link.id: self.link(link, reading), box.id: self.box(box, _always(total))},
-                [link.id],
-                [f"{route}: {'norm = ' * reading.is_norm}?"],
-                reading.amount,
-                (box.id, f"from {link.target.name}", worked),
-            )
+def _backward(picture: Picture, focused: bool) -> Iterator[Frame]:
+    known = len(picture.recording.nodes)
+    link_of = {step.index: link for link, steps in picture.steps.items() for step in steps}
+    for box, run in groupby(picture.recording.steps, lambda step: picture.box_of.get(step.node)):
+        if box is None:
+            continue
+        steps = list(run)
+        links = list(dict.fromkeys(link_of[x.index] for x in steps if x.index in link_of))
+        if box.summary or any(len(link.edges) > 1 for link in links):
+            lit = [link.id for link in links] or [box.id]
+            lines = _sent_back(links) or [[f"The gradient goes back through {box.name}."]]
+            yield Frame("Backward", known, steps[-1].index + 1, lit, lines=lines)
+            continue
+        for step in steps:
+            if link := link_of.get(step.index):
+                yield Frame("Backward", known, step.index + 1, [link.id], step=step)
+            elif not focused:  # it leads to a weight that the picture has no room for
+                yield Frame("Backward", known, step.index + 1, [box.id], step=step)
 
 
-def _always(reading: Reading) -> Read:
-    return lambda _: reading
+def _sent_back(links: Sequence[Link]) -> list[list[str | CarriedBy]]:
+    lines: list[list[str | CarriedBy]] = []
+    for link in links[:_MOST_LINES]:
+        if len(link.sources) > 1:
+            working = f"norm of {len(link.sources):,} gradients = "
+        else:
+            working = f"sum of {len(link.edges):,} edges = " * (len(link.edges) > 1)
+        route = f"Gradient from {link.target.name} back to {link.source.name}: "
+        lines.append([route + working, CarriedBy(link)])
+    if len(links) > _MOST_LINES:
+        lines[-1].append(f"; and to {len(links) - _MOST_LINES:,} more")
+    return lines
 
 
 def _numbered(frames: list[Frame]) -> list[Frame]:

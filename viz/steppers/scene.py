@@ -1,76 +1,94 @@
-"""A picture's SVG with the shapes fixed, and the colours and text left for a frame to fill in."""
+"""The picture as the page holds it: fixed shapes for the scripts to fill in, and dark colours."""
 
 import re
-from collections.abc import Mapping, Sequence
+from colorsys import hls_to_rgb, rgb_to_hls
+from functools import cache
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
 from viz import theme
 from viz.folding.picture import Picture
 from viz.graphs.drawing import figure_of
-from viz.steppers.looks import Look
+from viz.steppers.content import COLOURS
 
 _NAMESPACE = "http://www.w3.org/2000/svg"
-_INHERITED = ("fill", "stroke", "stroke-width", "stroke-dasharray")
-_LEADING = 1.18  # a row's height, in units of its font size
+_INHERITED = {
+    ("font-family", theme.FONT),
+    ("fill", theme.INK),
+    ("text-anchor", "middle"),
+    ("{http://www.w3.org/XML/1998/namespace}space", "preserve"),
+}
+_NUMBER = re.compile(r"-?[\d.]+")
+_DARK_PAPER = 0.0103  # the luminance of page.css's
 
 
-class Scene:
-    """`groups` holds each box's and link's `<g>` by id. The SVG has no ids and no tooltips."""
+def scene_of(picture: Picture) -> str:
+    """The SVG, less what the style and the scripts supply, which is nearly half of it.
 
-    def __init__(self, picture: Picture, looks: Mapping[str, Look]) -> None:
-        drawn = figure_of(picture, taken=0).svg_with_ids("")
-        self.svg = ElementTree.fromstring(drawn.replace(f' xmlns="{_NAMESPACE}"', "", 1))
-        self.svg.attrib |= {"xmlns": _NAMESPACE, "font-family": theme.FONT}
-        self.width, self.height = map(float, self.svg.attrib["viewBox"].split()[2:])
-        self.groups: dict[str, Element] = {}
-        for element in list(self.svg.iter()):
-            element[:] = [child for child in element if child.tag != "title"]
-            if element.tag == "a":
-                element.tag, element.attrib = "g", {}
-            if (name := element.attrib.pop("id", "")) in looks:
-                self.groups[name] = element
-                element.set("data-id", name)
-                _hollow_out(element, looks[name])
-        self.show(looks)
-
-    def show(self, looks: Mapping[str, Look]) -> None:
-        for name, (attributes, rows) in looks.items():
-            self.groups[name].attrib |= attributes
-            for text, row in zip(self.groups[name].iter("text"), rows):
-                text[0].text, text[1].text = row.bold, row.plain
-                text.set("fill", row.colour)
-
-    def __str__(self) -> str:
-        return ElementTree.tostring(self.svg, encoding="unicode")
+    It has `data-id` for `id`, so that two pages in one document share none.
+    """
+    drawn = figure_of(picture, roomy=True, legend=False).svg_with_ids("")
+    svg = ElementTree.fromstring(drawn.replace(f' xmlns="{_NAMESPACE}"', "", 1))
+    for element in list(svg.iter()):
+        element[:] = [child for child in element if child.tag != "title"]
+        element.attrib = {key: x for key, x in element.items() if (key, x) not in _INHERITED}
+        name, kinds = element.attrib.pop("id", ""), element.get("class", "").split()
+        if {"node", "edge", "sum"}.intersection(kinds):
+            element.attrib |= {"data-id": name, "class": " ".join(x for x in kinds if x != "final")}
+            _simplify(element)
+    svg.attrib |= {"font-family": theme.FONT, "fill": theme.INK, "text-anchor": "middle"}
+    return ElementTree.tostring(svg, encoding="unicode").replace(">\n<", "><")
 
 
-def _hollow_out(group: Element, look: Look) -> None:
-    """Make the shapes inherit their colours, and centre empty rows on the one that holds text."""
-    shapes = [child for child in group if child.tag != "text"]
-    plate = next(s for s in shapes if s.tag == "path" and s.get("fill") != "none")
-    group[:] = [s for s in shapes if s is plate or s.get("d") != plate.get("d")]
-    for shape in group:
-        shape.attrib = {key: x for key, x in shape.items() if key not in _INHERITED}
-        if shape.tag == "polygon":
-            shape.attrib |= {"fill": "currentColor", "stroke": "none"}
-        elif shape is not plate:
-            shape.set("fill", "none")
-    plate.set("class", "plate")
-    if look.attributes["class"].startswith("edge"):
-        plate.set("stroke-width", "1")
-
-    numbers = [float(x) for x in re.findall(r"-?[\d.]+", plate.attrib["d"])]
-    x, y = _middle(numbers[::2]), _middle(numbers[1::2])
-    y -= _LEADING * sum(row.size for row in look.rows) / 2
-    for row in look.rows:
-        style = {"font-size": str(row.size), "text-anchor": "middle", "stroke": "none"}
-        text = SubElement(group, "text", style, x=f"{x:.1f}", y=f"{y + 0.93 * row.size:.1f}")
-        text.set("xml:space", "preserve")
-        SubElement(text, "tspan", {"font-weight": "bold"})
-        SubElement(text, "tspan")
-        y += _LEADING * row.size
+def _simplify(group: Element) -> None:
+    """Make a box a `<rect>` and a wire one path. The scripts give a wire its colour and width."""
+    wires = group.findall("*[@class='wire']")
+    for wire in wires[1:]:
+        group.remove(wire)
+    if wires:
+        wires[0].attrib = {"class": "wire", "d": _rounded("".join(x.attrib["d"] for x in wires))}
+    for head in group.iterfind("*[@class='head']"):
+        head.attrib = {"class": "head", "points": _rounded(head.attrib["points"])}
+    for plate in group.iterfind("path[@class='plate']"):
+        numbers = [*map(float, _NUMBER.findall(plate.attrib.pop("d")))]
+        xs, ys = numbers[::2], numbers[1::2]
+        sides = {"x": min(xs), "y": min(ys), "width": max(xs) - min(xs)}
+        sides |= {"height": max(ys) - min(ys), "rx": max(xs) - xs[0]}
+        plate.tag = "rect"
+        plate.attrib |= {key: f"{x:.1f}" for key, x in sides.items()}
 
 
-def _middle(numbers: Sequence[float]) -> float:
-    return (min(numbers) + max(numbers)) / 2
+def _rounded(coordinates: str) -> str:
+    return _NUMBER.sub(lambda found: f"{float(found[0]):.1f}".removesuffix(".0"), coordinates)
+
+
+def scene_style(scene: str) -> str:
+    """The highlight, and for a dark page a counterpart to each colour of the scene."""
+    colours = sorted({*re.findall(r'(?:fill|stroke)="(#[0-9a-f]{6})"', scene), *COLOURS.values()})
+    rules = [
+        f':where(.gradwalk [{paint}="{colour}"]) {{ {paint}: {_for_the_dark(colour)}; }}'
+        for colour in colours
+        for paint in ("fill", "stroke")
+    ]
+    light, dark = [
+        f".gradwalk {{ --highlight: {colour}; }}"
+        for colour in (theme.HIGHLIGHT, _for_the_dark(theme.HIGHLIGHT))
+    ]
+    return "\n".join([light, "@media (prefers-color-scheme: dark) {", dark, *rules, "}"])
+
+
+@cache
+def _for_the_dark(colour: str) -> str:
+    """The same hue, as far from dark paper as it was from white, so all contrasts are kept."""
+    rgb = [int(colour[i : i + 2], 16) / 255 for i in (1, 3, 5)]
+    wanted = 1.05 * (_DARK_PAPER + 0.05) / (_luminance(*rgb) + 0.05) - 0.05
+    hue, _, saturation = rgb_to_hls(*rgb)
+    shades = [hls_to_rgb(hue, light / 255, 0.8 * saturation) for light in range(256)]
+    shade = min(shades, key=lambda shade: abs(_luminance(*shade) - wanted))
+    return "#" + "".join(f"{round(255 * x):02x}" for x in shade)
+
+
+def _luminance(*rgb: float) -> float:
+    """As WCAG defines it."""
+    linear = [x / 12.92 if x <= 0.04045 else ((x + 0.055) / 1.055) ** 2.4 for x in rgb]
+    return float(0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2])

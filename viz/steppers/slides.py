@@ -1,42 +1,69 @@
-"""The frames as SVGs of one size, each with its caption."""
+"""The frames as pictures of one size, each with its caption, saved as a numbered series."""
 
-from collections.abc import Iterator, Sequence
-from xml.etree.ElementTree import Element, SubElement
+import zlib
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
 
-from viz import theme
-from viz.figures.escaping import shortened, span
-from viz.figures.rendering import measure
+from autograd.support.files import PathLike, write_atomically
 from viz.folding.picture import Picture
+from viz.graphs.drawing import figure_of
+from viz.graphs.quantities import Moment
 from viz.steppers.frames import Frame
-from viz.steppers.looks import LIT, Look
-from viz.steppers.scene import Scene
+from viz.working import forward_line
 
-_SIZE, _LINE, _MARGIN = 14, 20, 14
+FORMATS = ("svg", "pdf", "png")
+_PNG_END = 12  # bytes in the chunk that must come last
 
 
-def slides(picture: Picture, frames: Sequence[Frame]) -> Iterator[str]:
-    scene = Scene(picture, frames[0].changes)
-    captions = [[frame.title, *[shortened(x, 400) for x in frame.lines]] for frame in frames]
-    sizes = measure([f"<{span(line, _SIZE, theme.INK)}>" for lines in captions for line in lines])
-    width = round(max(scene.width, 1.05 * max(size[0] for size in sizes) + 2 * _MARGIN))
-    height = round(scene.height + _LINE * max(map(len, captions)) + _MARGIN)
-    left = (scene.width - width) / 2
-    scene.svg.attrib |= {"width": f"{width}pt", "height": f"{height}pt"}
-    scene.svg.set("viewBox", f"{left} 0 {width} {height}")
-    paper = Element("rect", x=str(left), width=str(width), height=str(height), fill=theme.PAPER)
-    scene.svg.insert(0, paper)
-    caption = SubElement(scene.svg, "g", {"class": "caption", "text-anchor": "middle"})
+def save_slides(
+    picture: Picture, frames: Sequence[Frame], folder: PathLike, format: str
+) -> list[Path]:
+    """Write the series, then delete what is left of an earlier, longer one."""
+    paths = [Path(folder, f"frame-{count:03}.{format}") for count in range(1, len(frames) + 1)]
+    for path, frame in zip(paths, frames):
+        write_atomically(path, _signed(_slide(picture, frame, format), format))
+    for path in Path(folder).expanduser().glob(f"frame-[0-9][0-9][0-9].{format}"):
+        if int(path.stem[-3:]) > len(frames) and _is_as_we_wrote_it(path, format):
+            path.unlink()
+    return paths
 
-    looks: dict[str, Look] = {}
-    for frame, lines in zip(frames, captions):
-        looks |= frame.changes
-        scene.show(frame.changes)
-        for name in frame.lit:
-            scene.groups[name].attrib |= LIT
-        del caption[:]
-        for row, line in enumerate(lines):
-            style = {"font-size": str(_SIZE), "fill": theme.INK if row else theme.MUTED}
-            x, y = scene.width / 2, scene.height + _LINE * (row + 1)
-            SubElement(caption, "text", style, x=str(x), y=str(y)).text = line
-        yield str(scene)
-        scene.show({name: looks[name] for name in frame.lit})
+
+def _slide(picture: Picture, frame: Frame, format: str) -> bytes:
+    recording, taken = picture.recording, frame.taken or 0
+    known = {x for count, x in enumerate(recording.nodes) if count < frame.known or x.op is None}
+    if frame.step:
+        lines = frame.step.lines()
+    elif frame.node is not None:
+        lines = [forward_line(recording, frame.node)]
+    else:
+        text = Moment(picture, taken, known).text
+        lines = [
+            "".join(x if isinstance(x, str) else text(x) for x in line) for line in frame.lines
+        ]
+    caption = [frame.title, *lines]
+    figure = figure_of(picture, taken=taken, known=known, lit=frame.lit, caption=caption)
+    return figure.render(format)
+
+
+def _signature(content: bytes, format: str) -> bytes:
+    """A comment in the file's own format, which fits this content alone."""
+    words = b"gradwalk frame " + sha256(content).hexdigest()[:32].encode()
+    if format == "png":
+        chunk = b"tEXtComment\0" + words
+        return (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    return b"<!-- %b -->\n" % words if format == "svg" else b"%% %b\n" % words
+
+
+def _signed(content: bytes, format: str) -> bytes:
+    end = len(content) - _PNG_END * (format == "png")
+    return content[:end] + _signature(content, format) + content[end:]
+
+
+def _is_as_we_wrote_it(path: Path, format: str) -> bool:
+    """Someone else's file of such a name stays, and so does a frame that has been edited."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    found = path.read_bytes()
+    end = len(found) - _PNG_END * (format == "png")
+    return found == _signed(found[: end - len(_signature(b"", format))] + found[end:], format)

@@ -1,22 +1,24 @@
-"""`stepper`: one HTML file that plays the forward and the backward pass, a step at a time."""
+"""`stepper`: one HTML file in which to step through both passes, edit the numbers and descend."""
 
-import json
+import re
+from hashlib import sha256
 from html import escape
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+from autograd.answers import TOLERANCE, check_tolerance
 from autograd.support.files import PathLike, write_atomically
-from autograd.text import number
+from autograd.support.scalars import as_number
 from autograd.value import Value
 from autograd.walking.recording import Recording
-from viz.figures.escaping import shortened
-from viz.folding.levels import picture_of
 from viz.folding.picture import Picture
-from viz.steppers.frames import Frame, frames_of
-from viz.steppers.looks import LIT
-from viz.steppers.scene import Scene
-from viz.steppers.slides import slides
+from viz.graphs.levels import picture_of
+from viz.steppers.arithmetic import Arithmetic, as_json
+from viz.steppers.content import content_of
+from viz.steppers.frames import box_by_box, frames_of
+from viz.steppers.scene import scene_of, scene_style
+from viz.steppers.slides import FORMATS, save_slides
 from viz.working import shorten_names
 
 MOST_STEPS = 5000  # a frame each, unless the picture is folded into layers
@@ -30,15 +32,21 @@ def stepper(
     level: str | None = None,
     focus: Value | str | None = None,
     digits: int = 4,
+    lr: float = 0.1,
+    tolerance: float = TOLERANCE,
 ) -> "Stepper":
-    """A page that steps through the graph of `root`. `quiz=True` opens it with the quiz on.
+    """A live page for the graph of `root`. `quiz=True` opens it with the quiz on.
 
-    `level`, `focus` and `digits` are those of `draw`.
+    `level`, `focus` and `digits` are those of `draw`, and `tolerance` is that of `grade`.
+    `lr` is the learning rate that the page starts with.
     """
+    if not as_number(lr, "lr is a positive number") > 0:
+        raise ValueError(f"lr is a positive number, not {lr}")
+    settings = {"quiz": bool(quiz), "rate": float(lr), "tolerance": check_tolerance(tolerance)}
     recording = Recording(root, digits)
     picture = picture_of(recording, level, focus)
     if picture.level != "layer":
-        steps = sum(len(node.inputs) for node in picture.box_of)
+        steps = sum(len(picture.recording.edges(node)) for node in picture.box_of)
         if steps > MOST_STEPS and level is None:
             picture = picture_of(recording, "layer", focus)
         elif steps > MOST_STEPS:
@@ -46,75 +54,76 @@ def stepper(
                 f"at level={level!r} this graph has {steps:,} steps, and a stepper holds "
                 f"{MOST_STEPS:,}. Try level='layer', or focus=w for the paths from one Value"
             )
-    shorten_names(recording)
-    return Stepper(picture, quiz)
+    shorten_names(picture.recording)
+    return Stepper(box_by_box(picture), focus is not None, settings)
 
 
 class Stepper:
     """It shows itself in a notebook. `len` counts its frames."""
 
-    def __init__(self, picture: Picture, quiz: bool) -> None:
-        self._picture, self._quiz = picture, bool(quiz)
-        self._frames = frames_of(picture)
+    def __init__(self, picture: Picture, focused: bool, settings: dict[str, float]) -> None:
+        self._picture, self._settings = picture, settings
+        self._frames = frames_of(picture, focused)
 
     @property
     def html(self) -> str:
         """The whole page, which needs no other file and no network."""
-        recording, frames = self._picture.recording, self._frames
-        film = {"quiz": self._quiz, "digits": recording.digits, "litLook": LIT}
-        film["frames"] = [self._for_page(frame) for frame in frames]
+        recording, scene = self._picture.recording, scene_of(self._picture)
+        arithmetic = Arithmetic(recording.operations)
+        content = content_of(self._picture, self._frames, arithmetic) | self._settings
+        # A link names the page that it was made for, since it refers to nodes by their places.
+        content["fingerprint"] = sha256(as_json(content).encode()).hexdigest()[:8]
+        page = files("viz.steppers").joinpath("page")
+        scripts = sorted(part.name for part in page.iterdir() if part.name.endswith(".js"))
         return Template(_part("page.html")).substitute(
             title=escape(f"Backpropagation through {recording.name(recording.root)}"),
-            style=_part("page.css"),
-            picture=Scene(self._picture, frames[0].changes),
-            # With no `<` in it, no label can end the script element.
-            film=json.dumps(film, separators=(",", ":")).replace("<", "\\u003c"),
-            script="\n".join(map(_part, ("guess.js", "camera.js", "player.js"))),
+            style=_part("page.css") + scene_style(scene),
+            picture=scene,
+            content=as_json(content),
+            script="".join([*map(_part, scripts), str(arithmetic)]),
         )
-
-    def _for_page(self, frame: Frame) -> dict[str, object]:
-        answer = frame.answer
-        return vars(frame) | {
-            "lines": [shortened(line, 400) for line in frame.lines],
-            "answerText": None
-            if answer is None
-            else number(answer, self._picture.recording.digits),
-        }
 
     def save(self, path: PathLike) -> Path:
         """Write the page, and return the path."""
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise ValueError(
                 f"a stepper is saved as .html, not as {Path(path).name!r}; "
-                "for SVGs, use save_frames(folder)"
+                "for SVG, PDF or PNG, use save_frames(folder, format)"
             )
         return write_atomically(path, self.html.encode("utf-8"))
 
-    def save_frames(self, folder: PathLike) -> list[Path]:
-        """Write frame-001.svg, frame-002.svg, … for slides, and return their paths."""
+    def save_frames(self, folder: PathLike, format: str = "svg") -> list[Path]:
+        """Write frame-001.svg, frame-002.svg, … for slides, or "pdf" or "png"; return the paths."""
+        if (kind := str(format).lower().removeprefix(".")) not in FORMATS:
+            raise ValueError(f"frames are saved as 'svg', 'pdf' or 'png', not as {format!r}")
         if len(self) > MOST_SLIDES:
             raise ValueError(
                 f"{len(self):,} frames are too many to save as slides; the limit is {MOST_SLIDES}. "
                 "Make the stepper with level='layer', or with focus=w"
             )
-        return [
-            write_atomically(Path(folder, f"frame-{count:03}.svg"), svg.encode("utf-8"))
-            for count, svg in enumerate(slides(self._picture, self._frames), 1)
-        ]
+        return save_slides(self._picture, self._frames, folder, kind)
 
     def __len__(self) -> int:
         return len(self._frames)
 
     def _repr_html_(self) -> str:
         # A frame of its own keeps the notebook's styles, shortcuts and MathJax out.
+        # An untrusted notebook drops the frame and the style, which leaves the line.
         return (
-            f'<iframe title="Backpropagation, step by step" srcdoc="{escape(self.html)}" '
-            'style="width:100%;height:600px;border:0" allowfullscreen></iframe>'
+            '<iframe class="gradwalk-stepper" title="Backpropagation, step by step" '
+            f'srcdoc="{escape(self.html)}" style="width:100%;height:640px;border:0" '
+            "allowfullscreen></iframe><p>Trust this notebook, or run the cell again, to see the "
+            "stepper.</p><style>.gradwalk-stepper + p { display: none }</style>"
         )
 
     def __repr__(self) -> str:
-        return f"<Stepper of {len(self)} frames: see it with .save('steps.html')>"
+        return (
+            f"<Stepper of {len(self)} frames: see it in a trusted notebook, "
+            "or with .save('steps.html')>"
+        )
 
 
 def _part(name: str) -> str:
-    return files("viz.steppers").joinpath(name).read_text("utf-8")
+    """A file of page/, without the indentation and the lines of comment."""
+    text = files("viz.steppers").joinpath("page", name).read_text("utf-8")
+    return re.sub(r"^\s*(//.*\n)?", "", text, flags=re.MULTILINE)

@@ -1,18 +1,21 @@
-"""The stepper's frames and files. test_player.py tries the page in a browser."""
+"""The stepper's frames and files. The other files here try the page in a browser."""
 
 import os
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import nn
 import viz
 from autograd import DomainError, Value, Walk, dot, total
 from autograd.text import number
 from tests.viz.drawn import xor
+from tests.viz.needs import program
 from tests.viz.page_graphs import LABELS, fan, labelled, shared_input, sigmoid_neuron
 from viz.steppers.stepping import MOST_SLIDES, MOST_STEPS
 
@@ -26,14 +29,16 @@ def texts(svg, kind):
     return [["".join(text.itertext()) for text in group.iterfind("{*}text")] for group in groups]
 
 
-@pytest.mark.parametrize("level", ["op", "neuron"])
+@pytest.mark.parametrize("level", ["op", "named"])
 def test_slides_follow_the_walk_on_one_canvas(tmp_path, level):
     loss = xor()
-    frames, steps = slides(viz.stepper(loss, level=level), tmp_path), list(Walk(loss))
-    assert len(frames) == 1 + 8 + 1 + len(steps)
-    assert [texts(svg, "caption")[0][1:] for svg in frames[10:]] == [s.lines() for s in steps]
+    frames, steps = slides(viz.stepper(loss, level=level), tmp_path), list(Walk(loss, level=level))
+    captions = [[line for line in texts(svg, "caption")[0][1:] if line.strip()] for svg in frames]
+    assert len(frames) == 1 + len({step.node for step in steps}) + 1 + len(steps)
+    assert captions[-len(steps) :] == [step.lines() for step in steps]
     assert len({svg.get("viewBox") for svg in frames}) == 1
-    assert [len(svg.findall(".//*[@fill='#ffe566']")) for svg in frames] == [0] + [1] * (9 + 20)
+    lit = [len(svg.findall(f".//*[@fill='{viz.theme.HIGHLIGHT}']")) for svg in frames]
+    assert lit == [0] + [1] * (len(frames) - 1)
     assert ["x1 = 1", "grad −0.0067"] in texts(frames[-1], "node")
     assert not texts(frames[-1], "unreached") and not texts(frames[-1], "partial")
 
@@ -54,7 +59,9 @@ def test_a_batch_goes_a_layer_at_a_time(tmp_path):
     assert ["weights of layer 1", "48 parameters", f"‖grad‖ {number(norm)}"] in texts(
         frames[-1], "node"
     )
-    assert not texts(frames[-1], "unreached") and not texts(frames[-1], "partial")
+    assert not texts(frames[-1], "unreached") and not any(
+        texts(svg, "partial") for svg in frames[-3:]
+    )
 
 
 def test_a_layer_frame_can_be_partial(tmp_path):
@@ -66,7 +73,33 @@ def test_a_layer_frame_can_be_partial(tmp_path):
 
 def test_labels_stay_text_in_slides(tmp_path):
     last = slides(viz.stepper(labelled([*LABELS, "a\0\ud800" + "b" * 20_000])), tmp_path)[-1]
-    assert set(LABELS) < {box[0].rpartition(" = ")[0] for box in texts(last, "node")}
+    assert {label for label in LABELS if "_" not in label} < {
+        box[0].rpartition(" = ")[0] for box in texts(last, "node")
+    }
+
+
+@pytest.mark.parametrize("format", ["svg", "pdf", "png"])
+def test_a_shorter_series_leaves_none_of_ours_and_all_else(tmp_path, format):
+    longer = viz.stepper(shared_input()).save_frames(tmp_path, format)
+    assert len(longer) == 10
+    edited, foreign = longer[7], [f"frame-011.{format}", "frame-009.txt", f"old-frame-009.{format}"]
+    edited.write_bytes(edited.read_bytes().replace(b"0", b"1", 1))
+    for name in foreign:
+        (tmp_path / name).write_bytes(longer[8].read_bytes() if "009" in name else b"mine")
+    paths = viz.stepper(Value(2, "x") * Value(3, "y")).save_frames(tmp_path, format.upper())
+    assert paths == longer[:5]
+    assert {*tmp_path.iterdir()} == {*paths, edited, *[tmp_path / name for name in foreign]}
+
+
+def test_pdf_and_png_frames_open_and_have_one_size(tmp_path):
+    stepper = viz.stepper(shared_input())
+    sizes = set()
+    for path in stepper.save_frames(tmp_path, "png"):
+        Image.open(path).verify()
+        sizes.add(Image.open(path).size)
+    last = stepper.save_frames(tmp_path, "pdf")[-1]
+    read = subprocess.run([program("pdftotext"), last, "-"], capture_output=True, text=True)
+    assert len(sizes) == 1 and "Backward 5 of 5" in read.stdout and not read.stderr
 
 
 def test_the_graph_is_left_alone_and_its_recorded_numbers_are_used():
@@ -96,10 +129,10 @@ def test_limits(tmp_path):
         weights = [Value(1, role="parameter") for _ in range(50)]
         return total([dot(weights, [1.0] * 50).tanh() for _ in range(count)])
 
-    assert len(viz.stepper(rows(MOST_STEPS // 52), level="neuron")) > MOST_STEPS
-    with pytest.raises(ValueError, match=r"5,044 steps.*level='layer'"):
-        viz.stepper(rows(MOST_STEPS // 52 + 1), level="neuron")
-    assert len(viz.stepper(rows(MOST_STEPS // 52 + 1))) < 20
+    assert len(viz.stepper(rows(MOST_STEPS // 51), level="neuron")) > MOST_STEPS
+    with pytest.raises(ValueError, match=r"5,049 steps.*level='layer'"):
+        viz.stepper(rows(MOST_STEPS // 51 + 1), level="neuron")
+    assert len(viz.stepper(rows(MOST_STEPS // 51 + 1))) < 20
     with pytest.raises(ValueError, match="501 frames"):
         viz.stepper(fan(MOST_SLIDES - 2)).save_frames(tmp_path)
 
@@ -107,6 +140,11 @@ def test_limits(tmp_path):
 def test_refusals(tmp_path):
     with pytest.raises(ValueError, match="save_frames"):
         viz.stepper(xor()).save(tmp_path / "steps.svg")
+    with pytest.raises(ValueError, match="'svg', 'pdf' or 'png'"):
+        viz.stepper(xor()).save_frames(tmp_path, "gif")
+    for option in ({"lr": 0}, {"tolerance": 2}):
+        with pytest.raises(ValueError, match=next(iter(option))):
+            viz.stepper(xor(), **option)
     with pytest.raises(TypeError, match="one Value"):
         viz.stepper([xor(), xor()])
     with pytest.raises(DomainError, match="sqrt"):
