@@ -21,6 +21,7 @@ PICTURES = {
     "digits": "digits.png",
     "vanishing": "vanishing.png",
     "forward_mode": "forward_mode.svg",
+    "animation": "animation.gif",
 }
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -42,20 +42,6 @@ def render(graph: graphviz.Digraph, format: str, *changes: Arrange) -> bytes:
             parsed.close()
 
 
-def measure(labels: Sequence[str]) -> list[tuple[float, float]]:
-    """The width and height in points of each HTML-like label, in this machine's fonts."""
-    bare = {"shape": "plain", "fontname": theme.FONT, "pos": "0,0"}
-    graph = graphviz.Digraph(graph_attr={"layout": "nop2"}, node_attr=bare)
-    distinct = {label: str(i) for i, label in enumerate(dict.fromkeys(labels))}
-    graph.body += [f"{name} [label={label}]\n" for label, name in distinct.items()]
-    sizes = {}
-    for line in render(graph, "plain").decode("utf-8").splitlines():
-        if line.startswith("node "):
-            _, name, _, _, width, height, _ = line.split(" ", 6)
-            sizes[name] = float(width) * POINTS_PER_INCH, float(height) * POINTS_PER_INCH
-    return [sizes[distinct[label]] for label in labels]
-
-
 def in_inches(size: tuple[float, float]) -> dict[str, str]:
     """A node's `width` and `height`, from points."""
     width, height = (f"{side / POINTS_PER_INCH:.4f}" for side in size)
@@ -90,8 +76,10 @@ def _parser() -> Any:
 @cache
 def _check_fonts() -> None:
     """With no font, every letter is the same empty box."""
-    narrow, wide = measure(["iiii", "WWWW"])
-    if narrow == wide:
+    words = graphviz.Digraph(node_attr={"shape": "plain", "fontname": theme.FONT})
+    words.edge("iiii", "WWWW")
+    nodes = [row.split() for row in render(words, "plain").splitlines() if row.startswith(b"node")]
+    if nodes[0][4] == nodes[1][4]:  # their widths
         raise OSError(
             "a PNG or PDF needs a font, and this system has none: "
             "apt install fonts-liberation fontconfig, or save an SVG"
