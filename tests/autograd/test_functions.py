@@ -160,8 +160,10 @@ def test_a_tensor_of_one_number_is_a_number():
 
 @pytest.mark.parametrize(
     "use",
-    [Value, ag.exp, ag.total, Value(1).__add__, lambda v: ag.dot([v], [Value(1)]), Walk]
-    + [lambda v: ag.grad(v, []), lambda v: ag.grad(Value(1), [v]), lambda v: nn.mse(v, 1)],
+    [
+        *(Value, ag.exp, ag.total, Value(1).__add__, lambda v: ag.dot([v], [Value(1)]), Walk),
+        *(lambda v: ag.grad(v, []), lambda v: ag.grad(Value(1), [v]), lambda v: nn.mse(v, 1)),
+    ],
 )
 def test_another_engines_value_is_named(use):
     with pytest.raises(TypeError, match=r"micrograd\.engine\.Value.*check_engine\(Value\)"):
