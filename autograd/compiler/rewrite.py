@@ -33,7 +33,6 @@ _SAFE_INDEX = Op(
 class Softmax(NamedTuple):
     top: int  # the greatest logit
     whole: int  # Σ exp(logit − top)
-    logits: frozenset[int]
 
 
 class _Numbering(dict[Any, int]):
@@ -99,13 +98,10 @@ class Rewritten:
         vector: Vector = side.vector
         return vector
 
-    def _taken(self, _: Value, index: Any, *column: Any) -> int:
-        return self._take(self._node[index], self._vector(self._sides[column]))
-
-    def _take(self, index: int, column: Vector) -> int:
-        last = self._node[len(column.nodes) - 1.0]
-        safe = self._indices[index, last] = self._make(_SAFE_INDEX, index, last)
-        return self._make(ops.take, safe, column)
+    def _take(self, _: Value, index: Any, *column: Any) -> int:
+        key = self._node[index], self._node[len(column) - 1.0]
+        safe = self._indices[key] = self.graph.node(_SAFE_INDEX, key)
+        return self._make(ops.take, safe, self._vector(self._sides[column]))
 
     # Sums
 
@@ -173,26 +169,15 @@ class Rewritten:
         make, logits = self._make, [*map(self._node.__getitem__, operands)]
         top = make(SHIFT, make(ops.maximum, *logits))
         whole = make(ops.total, *[make(ops.exp, make(ops.sub, z, top)) for z in logits])
-        self._softmaxes[value] = Softmax(top, whole, frozenset(logits))
+        self._softmaxes[value] = Softmax(top, whole)
         return make(ops.add, top, make(ops.log, whole))
 
     def _share(self, _: Value, logit: Any, normaliser: Any) -> int:
-        if not (softmax := self._softmax_of(logit, normaliser)):
+        if not (softmax := self._softmaxes.get(normaliser)):
             return _NO_MATCH
         make = self._make
         power = make(ops.exp, make(ops.sub, self._node[logit], softmax.top))
         return make(ops.div, power, softmax.whole)
-
-    def _softmax_of(self, logit: Any, normaliser: Any) -> Softmax | None:
-        """The softmax with that normaliser, if this is one of its logits or a choice of them."""
-        softmax = self._softmaxes.get(normaliser)
-        if softmax and self._node[logit] not in softmax.logits:
-            choices = self._operands(logit, ops.take)[1:]
-            if not choices or not softmax.logits.issuperset(
-                self._vector(self._sides[choices]).nodes
-            ):
-                return None
-        return softmax
 
     def _surprise_at_logit(self, logit: int, softmax: Softmax) -> int:
         make = self._make
@@ -209,16 +194,12 @@ class Rewritten:
             return make(ops.softplus, node[logit[0]]) if logit else _NO_MATCH
         index, *shares = self._operands(p, ops.take) or (None, p)
         pairs = [self._operands(share, ops.share) for share in shares]
-        if not all(pair and self._softmax_of(*pair) for pair in pairs):
+        if not all(pair and pair[1] in self._softmaxes for pair in pairs):
             return _NO_MATCH
         logits, normalisers = zip(*pairs)
         if len(set(normalisers)) > 1:
             return _NO_MATCH
-        chosen = (
-            node[logits[0]]
-            if index is None
-            else self._take(node[index], self._vector(self._sides[logits]))
-        )
+        chosen = node[logits[0]] if index is None else self._take(p, index, *logits)
         return self._surprise_at_logit(chosen, self._softmaxes[normalisers[0]])
 
     def _log(self, _: Value, p: Any) -> int:
@@ -230,9 +211,9 @@ class Rewritten:
         return self._surprise(*p) if p else _NO_MATCH
 
     def _sub(self, _: Value, a: Any, b: Any) -> int:
-        if a in self._softmaxes and (softmax := self._softmax_of(b, a)):
+        if softmax := self._softmaxes.get(a):
             return self._surprise_at_logit(self._node[b], softmax)
-        if b in self._softmaxes and (softmax := self._softmax_of(a, b)):
+        if softmax := self._softmaxes.get(b):
             return self._make(ops.neg, self._surprise_at_logit(self._node[a], softmax))
         return _NO_MATCH
 
@@ -242,7 +223,7 @@ class Rewritten:
 
 
 _SPECIAL: dict[Op, Callable[..., int]] = {
-    ops.take: Rewritten._taken,
+    ops.take: Rewritten._take,
     ops.logsumexp: Rewritten._logsumexp,
     ops.share: Rewritten._share,
     ops.log: Rewritten._log,

@@ -6,6 +6,7 @@ import re
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, pairwise
+from threading import Barrier
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ import autograd as ag
 import nn
 from autograd import DomainError, TraceError, Value
 from autograd.compiler import group
+from autograd.compiler.buffers import Buffers
 from autograd.compiler.program import Program, strict
 from autograd.compiler.trace import trace
 from autograd.ops import TABLE
@@ -564,10 +566,12 @@ def test_memory_does_not_grow_with_the_rows():
     assert peak < 30e6  # one hidden layer for all the rows would take 40 MB
 
 
-def test_threads_share_one_program():
-    program = program_of(rosenbrock, 3000)
-    points = np.random.default_rng(0).normal(size=(200, 1, 3000))
-    with ThreadPoolExecutor(4) as pool:
+def test_threads_that_run_one_program_at_once_have_their_own_buffers(monkeypatch):
+    program, points = program_of(rosenbrock, 30), np.random.default_rng(0).normal(size=(6, 1, 30))
+    run(program, points[0])
+    filled, alone = Barrier(2, timeout=30), Buffers.run
+    monkeypatch.setattr(Buffers, "run", lambda buffers: filled.wait() >= 0 and alone(buffers))
+    with ThreadPoolExecutor(2) as pool:
         gradients = [gradient[0] for _, gradient in pool.map(lambda X: run(program, X), points)]
     close(gradients, [rosen_der(X[0]) for X in points])
 
@@ -634,3 +638,40 @@ def test_the_rules_of_a_custom_op_may_choose_and_normalise():
     assert_agrees(lambda x: log_share(x[0], x[1], w), 2, [w], X=[[0, 1], [1, 900]])
     with pytest.raises(DomainError, match="row 1"):
         run(program_of(lambda x: log_share(x[0], x[1], w), 2), [[0, 1], [2, 1]])
+
+
+def test_a_batch_notices_an_overflow_that_numpy_does_not_flag():
+    w = Value(1e200)
+    program = program_of(lambda x: w * x[0], 1, [w])
+    with np.errstate(all="ignore"), pytest.raises(DomainError, match="row 0: mul"):
+        program.batch([np.array([[1e200]])], program.numbers(), 1, 1.0).run(None)
+
+
+def test_a_gradient_that_two_arrays_receive_is_not_added_to_in_place():
+    (w,) = matrix(1, 6)
+
+    def f(x):
+        early = [(a * v).sin() for a, v in zip(w, x)]
+        late = [v.tanh() for v in x]
+        return ag.total([(a - (b - c)).exp() for (a, b), c in zip(pairwise(late), early)])
+
+    assert_agrees(f, 6, w)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: ag.log(2 - x[0].sigmoid()),
+        lambda x: ag.log(ag.take([ag.softmax(x)[0], ag.softmax(x[1:])[0]], x[0].step())),
+        lambda x: ag.logsumexp(x[:2]) - x[2],
+        lambda x: ag.ops.share(x[2], ag.logsumexp(x[:2])).log(),
+    ],
+)
+def test_what_only_looks_like_a_stable_form(f, only_arrays):
+    w = Value(0.5)
+    assert_agrees(lambda x: w * f(x), 3, [w], X=[[-0.5, 0.2, 0.9], [0.3, -0.8, 0.9]])
+
+
+def test_constant_factors_are_not_merged_out_of_range(only_arrays):
+    gradient = run(program_of(lambda x: x[0] * 1e-200 * 1e-200 * x[1], 2), [[1, 1e300]])[1]
+    assert gradient[0, 0] == pytest.approx(1e-100, abs=0, rel=1e-12)
