@@ -71,6 +71,7 @@ class Buffers:
         self._free: dict[Any, list[Array]] = defaultdict(list)
         self._spare: dict[Any, Array] = {}  # for operands that are copied out in full
         self._steady: set[Instruction] = set(plan.arguments[:fixed])  # the same at every run
+        self._list = self.calls  # where the instruction being bound puts its calls
         self._bind(plan.results)
         self.outputs = self._in_order(plan.outputs)
         self.gradient = self._arrays[plan.gradient[0]] if plan.gradient else np.empty((0, 1))
