@@ -1,1 +1,1 @@
-"""Side-by-side timings. Run `python -m benchmarks`, or name some: engine, training, functions."""
+"""Side-by-side timings. Run `python -m benchmarks`, or name some of its modules after that."""
