@@ -94,7 +94,7 @@ def pictures() -> None:
     save(viz.stepper(loss), "xor_steps.html")
     say("""That page steps through the pass above. The next has all four rows, and weights that know
         nothing yet. Hold Descend there, and watch the four values of H3 go to 0, 1, 1 and 0.""")
-    save(viz.stepper(loss_on_all_rows(), level="named", lr=0.5), "xor_learning.html")
+    save(viz.stepper(loss_on_all_rows(), lr=0.5), "xor_learning.html")
 
 
 def main() -> None:

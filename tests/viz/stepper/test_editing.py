@@ -217,7 +217,7 @@ def test_held_down_it_learns_xor(show):
     def outputs():
         return [float(x.split()[-1]) for x in page.locator(".outputs div").all_text_contents()]
 
-    page = show(viz.stepper(loss_on_all_rows(), level="named", lr=0.5))
+    page = show(viz.stepper(loss_on_all_rows(), lr=0.5))
     blank = page.locator("canvas").evaluate("canvas => canvas.toDataURL()")
     page.hover(".descend")
     page.mouse.down()

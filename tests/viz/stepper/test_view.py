@@ -2,6 +2,7 @@
 
 import pytest
 
+import nn
 import viz
 from demos.xor import loss_on_all_rows
 from tests.viz.drawn import xor
@@ -58,7 +59,7 @@ OVERFLOWING = """() =>
 @pytest.mark.parametrize(
     "make, level",
     [(classifier, level) for level in (None, "op", "named", "neuron", "layer")]
-    + [(xor, None), (mazur, "op"), (loss_on_all_rows, "named")],
+    + [(xor, None), (mazur, "op"), (loss_on_all_rows, "named"), (loss_on_all_rows, None)],
 )
 def test_every_step_is_on_screen_uncovered_and_legible(show, make, level):
     page = show(viz.stepper(make(), level=level))
@@ -68,6 +69,22 @@ def test_every_step_is_on_screen_uncovered_and_legible(show, make, level):
     assert [
         at for at, seen in enumerate(frames, 1) if any(x < 14 or not ok for x, ok in seen)
     ] == []
+
+
+def test_a_large_picture_shows_all_the_text_that_is_in_view(show):
+    page = show(viz.stepper(nn.MLP(6, [9, 1], seed=0)([0.5] * 6), level="op"))
+    count = """() => [...document.querySelectorAll(".node")].reduce(([hidden, missed], g) => {
+      const { right, bottom, left, top } = g.querySelector(".plate").getBoundingClientRect();
+      const isHidden = getComputedStyle(g.querySelector("text")).display === "none";
+      const isInView = right > 1 && bottom > 1 && left < 960 && top < 570;
+      return [hidden + isHidden, missed + (isHidden && isInView)];
+    }, [0, 0])"""
+    for keys in (["End"], ["Shift+ArrowDown"] * 5):
+        press(page, *keys)
+        hidden, missed = page.evaluate(count)
+        assert hidden > 20 and missed == 0
+    press(page, "0")
+    assert page.evaluate(count) == [0, 0]
 
 
 def test_on_a_phone(show):

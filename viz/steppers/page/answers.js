@@ -5,8 +5,8 @@ const LONGEST_ANSWER = 400;
 const EXAMPLES = "write it like 0.05, -0,05, 1/4 or 2e-3";
 const DECIMAL = new RegExp(
   String.raw`^(?<sign>[-+]?) ?(?:(?<digits>[\d.,]*\d[\d.,]*?)` +
-  String.raw`(?: ?e ?(?<e>[-+]? ?\d+)| ?\* ?(?=10 ?\^)|$))?` +
-  String.raw`(?:10 ?\^ ?[({]?(?<power>[-+]?\d+)[)}]?)?$`,
+    String.raw`(?: ?e ?(?<e>[-+]? ?\d+)| ?\* ?(?=10 ?\^)|$))?` +
+    String.raw`(?:10 ?\^ ?[({]?(?<power>[-+]?\d+)[)}]?)?$`,
 );
 
 function isRight(answer, truth, tolerance) {
@@ -19,7 +19,8 @@ function isBlank(typed) {
 
 // The number. Throws the reason if the text is no number, or could be two different ones.
 function readAnswer(typed) {
-  if (typed.length > LONGEST_ANSWER) throw new Error(`it is longer than ${LONGEST_ANSWER} characters`);
+  if (typed.length > LONGEST_ANSWER)
+    throw new Error(`it is longer than ${LONGEST_ANSWER} characters`);
   const text = tidied(typed);
   if (/^[-+]? ?\d+ \d+ ?\/ ?\d+$/.test(text)) {
     throw new Error("write a mixed number as one fraction, like 3/2");
@@ -59,10 +60,14 @@ function asciiDigit(digit) {
 }
 
 function readDecimal(text) {
-  const bare = text.trim().replace(/^\((.*)\)$/, "$1").trim();
+  const bare = text
+    .trim()
+    .replace(/^\((.*)\)$/, "$1")
+    .trim();
   const { sign, digits, e, power } = DECIMAL.exec(bare)?.groups ?? {};
   if (!(digits || power) || (e && power)) throw new Error(EXAMPLES);
-  const figures = withPoint(digits ?? "1"), exponent = (e ?? power ?? "0").replace(" ", "");
+  const figures = withPoint(digits ?? "1"),
+    exponent = (e ?? power ?? "0").replace(" ", "");
   return inRange(Number(`${sign}${figures}e${exponent}`), /[1-9]/.test(figures));
 }
 

@@ -4,11 +4,14 @@ const LEGIBLE = 14.2; // pixels, for the smallest text of the current step
 const MARGIN = 6; // pixels between the current step and the edge of the stage
 const [LARGEST_FIT, LARGEST_ZOOM] = [2, 8];
 
-function makeCamera(svg, findSubject) {
+function makeCamera(app, svg) {
+  const fitButton = app.part(".fit"),
+    findSubject = makeSubjectFinder(app, svg);
   const whole = DOMRect.fromRect(svg.viewBox.baseVal);
   const stage = () => svg.parentElement.getBoundingClientRect();
-  let [x, y] = centreOf(whole), scale = 1;
-  let mode = "following"; // or "fitted", or "zoomed" by the student
+  let [x, y] = centreOf(whole),
+    scale = 1;
+  let mode = "following"; // or "fitted", or "zoomed" or moved by the student
   let lit = []; // the ids of the current step
   let subject = null; // what is kept in view for them: {area, textSize}
 
@@ -21,21 +24,28 @@ function makeCamera(svg, findSubject) {
 
   function chooseSubject() {
     const holds = ({ area, textSize }) =>
-      scaleToHold(area, MARGIN) >= { following: LEGIBLE / textSize, fitted: 0, zoomed: scale }[mode];
+      scaleToHold(area, MARGIN) >=
+      { following: LEGIBLE / textSize, fitted: 0, zoomed: scale }[mode];
     return (subject = findSubject(lit, holds));
   }
 
   function project() {
-    const { width, height } = stage(), [w, h] = [width / scale, height / scale];
+    const { width, height } = stage(),
+      [w, h] = [width / scale, height / scale];
     x = clamp(x, whole.left, whole.right);
     y = clamp(y, whole.top, whole.bottom);
-    if (w > 0 && h > 0) svg.setAttribute("viewBox", `${x - w / 2} ${y - h / 2} ${w} ${h}`);
+    fitButton.ariaPressed = mode === "fitted";
+    if (!(w > 0 && h > 0)) return;
+    svg.setAttribute("viewBox", `${x - w / 2} ${y - h / 2} ${w} ${h}`);
+    app.picture.keepTo(new DOMRect(x - w / 2, y - h / 2, w, h));
   }
 
   // Move only if the subject is out of view, and then leave no empty margin.
   function bringIntoView() {
     const along = (centre, pixels, start, end) => {
-      const half = pixels / scale / 2, room = half - MARGIN / scale, { area } = subject;
+      const half = pixels / scale / 2,
+        room = half - MARGIN / scale,
+        { area } = subject;
       if (2 * half >= whole[end] - whole[start]) return (whole[start] + whole[end]) / 2;
       const isInView = area[start] >= centre - room && area[end] <= centre + room;
       const wished = isInView ? centre : (area[start] + area[end]) / 2;
@@ -59,6 +69,7 @@ function makeCamera(svg, findSubject) {
   }
 
   function pan(right, down) {
+    if (mode === "fitted" && (right || down)) mode = "zoomed";
     x += right / scale;
     y += down / scale;
     project();
@@ -85,9 +96,7 @@ function makeCamera(svg, findSubject) {
     aim();
   }
 
+  fitButton.onclick = fit;
   new ResizeObserver(aim).observe(svg.parentElement);
   return { pan, zoom, fit, follow };
 }
-
-const clamp = (x, low, high) => Math.min(Math.max(x, low), high);
-const centreOf = (area) => [area.x + area.width / 2, area.y + area.height / 2];

@@ -5,16 +5,19 @@ const DOUBLING_TIME = 600; // of the steps taken between two paints, while held
 const [MOST_STEPS_A_PAINT, PAINT_BUDGET] = [32, 8];
 
 function makeDescent(app) {
-  const { page, graph, work, part } = app, digits = Math.max(page.digits, 6);
+  const { page, graph, work, part } = app,
+    digits = Math.max(page.digits, 6);
   const curve = makeCurve(part("canvas"));
   let latest = null; // the last step, while the page still shows its result
-  let heldSince = null, wasHeld = false;
+  let heldSince = null,
+    wasHeld = false;
 
   // Throws why it cannot be taken.
   function stepFrom(before) {
     if (before.fault) throw new Error(before.fault.message);
     if (!work.ticked.size) throw new Error("tick the numbers that it should train");
-    const rate = readRate(work.rate), numbers = before.values.slice();
+    const rate = readRate(work.rate),
+      numbers = before.values.slice();
     for (const leaf of work.ticked) numbers[leaf] -= rate * (before.grads[leaf] ?? 0);
     const after = runPass(graph, numbers);
     const fault = numbers.every(Number.isFinite) ? after.fault?.message : "a weight overflows";
@@ -53,7 +56,8 @@ function makeDescent(app) {
 
   function updateOf(leaf) {
     if (!latest?.moved.has(leaf)) return "";
-    const { before, after, rate } = latest, gradient = factor(before.grads[leaf] ?? 0, page.digits);
+    const { before, after, rate } = latest,
+      gradient = factor(before.grads[leaf] ?? 0, page.digits);
     const [old, moved] = [before, after].map((pass) => number(pass.values[leaf], digits));
     return `${graph.names[leaf]} ← ${old} − ${number(rate, digits)} × ${gradient} = ${moved}`;
   }
@@ -63,14 +67,24 @@ function makeDescent(app) {
     if (part(".rate") !== document.activeElement) part(".rate").value = work.rate;
     part(".progress").hidden = !latest;
     if (!latest) return;
-    const [before, after] = [latest.before, latest.after].map((pass) => number(pass.values[graph.root], digits));
-    part(".loss").textContent = `Step ${curve.steps()}: ${graph.names[graph.root]} = ${before} → ${after}`;
-    setLines(part(".outputs"), page.outputs.map((node) =>
-      `${graph.names[node]} = ${number(app.pass.values[node], page.digits)}`));
+    const [before, after] = [latest.before, latest.after].map((pass) =>
+      number(pass.values[graph.root], digits),
+    );
+    part(".loss").textContent =
+      `Step ${curve.steps()}: ${graph.names[graph.root]} = ${before} → ${after}`;
+    setLines(
+      part(".outputs"),
+      page.outputs.map(
+        (node) => `${graph.names[node]} = ${number(app.pass.values[node], page.digits)}`,
+      ),
+    );
     curve.draw();
   }
 
-  const button = part(".descend"), release = () => { heldSince = null; };
+  const button = part(".descend"),
+    release = () => {
+      heldSince = null;
+    };
   button.onpointerdown = (event) => event.button === 0 && hold();
   button.onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
@@ -82,7 +96,8 @@ function makeDescent(app) {
     wasHeld = false;
   };
   button.oncontextmenu = (event) => event.preventDefault(); // a finger's long press
-  for (const type of ["pointerup", "pointercancel", "keyup", "blur"]) addEventListener(type, release);
+  for (const type of ["pointerup", "pointercancel", "keyup", "blur"])
+    addEventListener(type, release);
   part(".rate").oninput = ({ target }) => {
     work.rate = target.value;
     app.show();

@@ -9,11 +9,14 @@ function setLines(holder, lines) {
 }
 
 function setText(holder, text) {
-  if (holder.firstChild) {
-    if (holder.firstChild.data !== text) holder.firstChild.data = text;
-  } else if (text) holder.textContent = text;
+  if (holder.written === text) return;
+  holder.written = text;
+  if (holder.firstChild && text) holder.firstChild.data = text;
+  else holder.textContent = text;
 }
 
 function setAttribute(holder, name, value) {
-  if (holder.getAttribute(name) !== value) holder.setAttribute(name, value);
+  holder.writtenAttributes ??= {};
+  if (holder.writtenAttributes[name] !== value) holder.setAttribute(name, value);
+  holder.writtenAttributes[name] = value;
 }

@@ -17,7 +17,9 @@ function readGraph({ operations, boxes, folds, ...rest }) {
     arrivals: nodes.map(() => []), // the steps that add to each gradient
     rank: [], // how many boxes are computed before each
   };
-  boxes.forEach((box, rank) => { graph.rank[box] = rank; });
+  boxes.forEach((box, rank) => {
+    graph.rank[box] = rank;
+  });
   for (const node of boxes.filter((box) => nodes[box]).reverse()) {
     (folds?.[node][1] ?? nodes[node].operands).forEach((input, position) => {
       if (input >= nodes.length) return;
@@ -36,7 +38,8 @@ function apply(rule, operands) {
 const operandsOf = (graph, node, values) => graph.nodes[node].operands.map((x) => values[x]);
 
 function slopesOf(graph, node, values, form = "slopes") {
-  const { rule } = graph.nodes[node], operands = operandsOf(graph, node, values);
+  const { rule } = graph.nodes[node],
+    operands = operandsOf(graph, node, values);
   if (Number.isNaN(values[node])) return operands.map(() => NaN);
   return (rule[form] ?? rule.slopes)(operands, values[node]);
 }
@@ -66,7 +69,8 @@ function localsOf(graph, box, slopes) {
 
 // Both passes from these leaves. `fault` is what the engine would have refused first, if anything.
 function runPass(graph, numbers) {
-  const values = numbers.slice(), slopes = new Array(graph.nodes.length);
+  const values = numbers.slice(),
+    slopes = new Array(graph.nodes.length);
   const grads = new Array(graph.nodes.length);
   let fault = null;
   for (const node of graph.operations) {
@@ -88,6 +92,7 @@ function runPass(graph, numbers) {
     return localOf(step);
   });
   const contributions = graph.steps.map(({ node }, index) =>
-    grads[node] === undefined ? 0 : grads[node] * locals[index] + 0);
+    grads[node] === undefined ? 0 : grads[node] * locals[index] + 0,
+  );
   return { values, slopes, grads, locals, contributions, fault };
 }

@@ -4,7 +4,8 @@
 const CLICK_REACH = 4; // pixels that a pointer may stray and still have clicked
 
 function listenForGestures(app, svg) {
-  const { page, graph, camera } = app, pointers = new Map();
+  const { page, graph, camera } = app,
+    pointers = new Map();
   let pressed = null;
 
   function leafIn(box) {
@@ -12,11 +13,15 @@ function listenForGestures(app, svg) {
     return box && !page.readOnly && another === undefined && !graph.nodes[node] ? node : null;
   }
 
-  svg.addEventListener("wheel", (event) => {
-    if (window.top !== window && !event.ctrlKey) return; // a notebook must still scroll
-    event.preventDefault();
-    camera.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 200), event);
-  }, { passive: false });
+  svg.addEventListener(
+    "wheel",
+    (event) => {
+      if (window.top !== window && !event.ctrlKey) return; // a notebook must still scroll
+      event.preventDefault();
+      camera.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 200), event);
+    },
+    { passive: false },
+  );
 
   svg.addEventListener("pointerdown", (event) => {
     const leaf = leafIn(event.target.closest(".node"));
@@ -43,7 +48,8 @@ function listenForGestures(app, svg) {
     box.setAttribute("tabindex", 0);
     box.setAttribute("role", "button");
     box.classList.toggle("editable", leafIn(box) !== null);
-    box.onclick = (event) => (pressed && apart(event, pressed) > CLICK_REACH) || app.select(box.dataset.id);
+    box.onclick = (event) =>
+      (pressed && apart(event, pressed) > CLICK_REACH) || app.select(box.dataset.id);
     box.onkeyup = ({ key }) => key === "Tab" && camera.follow([box.dataset.id]);
   }
 }

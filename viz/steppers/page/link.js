@@ -5,16 +5,23 @@ const HURRIED = 25; // writes within five seconds, beyond which a browser may dr
 const SETTLING = 250; // milliseconds
 
 function makeLink(app) {
-  const { fingerprint } = app.page, hasAddress = location.protocol !== "about:";
+  const { fingerprint } = app.page,
+    hasAddress = location.protocol !== "about:";
   const asText = () => String(new URLSearchParams({ page: fingerprint, ...workAsFields(app) }));
-  let recent = [], timer, written = asText();
+  let recent = [],
+    timer,
+    written = asText();
 
   function restore() {
-    const text = hasAddress ? location.hash.slice(1) : ifAllowed(() => sessionStorage.getItem(fingerprint));
+    const text = hasAddress
+      ? location.hash.slice(1)
+      : ifAllowed(() => sessionStorage.getItem(fingerprint));
     const fields = new URLSearchParams(text ?? "");
     if (!fields.has("page")) return;
     if (fields.get("page") !== fingerprint) {
-      return app.notify("This link was made for another version of the page, so its work is left out.");
+      return app.notify(
+        "This link was made for another version of the page, so its work is left out.",
+      );
     }
     try {
       Object.assign(app.work, workFromFields(app, fields));
@@ -31,7 +38,11 @@ function makeLink(app) {
     if (text === written) return;
     written = text;
     recent.push(performance.now());
-    ifAllowed(() => hasAddress ? history.replaceState(null, "", `#${text}`) : sessionStorage.setItem(fingerprint, text));
+    ifAllowed(() =>
+      hasAddress
+        ? history.replaceState(null, "", `#${text}`)
+        : sessionStorage.setItem(fingerprint, text),
+    );
   }
 
   // At once, unless changes come in a stream: then when the stream stops.

@@ -6,19 +6,25 @@ const [ZERO_COST, KEPT_COST] = [6, 2]; // as if that many powers of ten outside 
 
 // The best pass found, or null if every try was outside some operation's domain.
 function newNumbers({ graph, pass: current }) {
-  const isWeight = new Set(graph.weights), deadline = performance.now() + SEARCH_TIME;
+  const isWeight = new Set(graph.weights),
+    deadline = performance.now() + SEARCH_TIME;
   // Beside weights, a 0 or a 1 is probably a label or a bit, and no other number would make sense.
-  const leaves = graph.leaves.filter((leaf) =>
-    !isWeight.size || isWeight.has(leaf) || ![0, 1].includes(graph.numbers[leaf]));
-  let best = null, lowest = Infinity;
+  const leaves = graph.leaves.filter(
+    (leaf) => !isWeight.size || isWeight.has(leaf) || ![0, 1].includes(graph.numbers[leaf]),
+  );
+  let best = null,
+    lowest = Infinity;
   for (let tries = 0; tries < MOST_TRIES && lowest > 0; tries += 1) {
-    const numbers = best ? best.values.slice() : graph.numbers.slice(), share = 0.5 ** (tries % 4);
+    const numbers = best ? best.values.slice() : graph.numbers.slice(),
+      share = 0.5 ** (tries % 4);
     for (const leaf of leaves) {
-      if (Math.random() < share) numbers[leaf] = drawn(graph.numbers[leaf], isWeight.has(leaf), tries % 3 === 0);
+      if (Math.random() < share)
+        numbers[leaf] = drawn(graph.numbers[leaf], isWeight.has(leaf), tries % 3 === 0);
     }
     const pass = runPass(graph, numbers);
     const kept = leaves.filter((leaf) => numbers[leaf] === current.values[leaf]).length;
-    const cost = pass.fault || kept === leaves.length ? Infinity : awkwardness(graph, pass) + KEPT_COST * kept;
+    const cost =
+      pass.fault || kept === leaves.length ? Infinity : awkwardness(graph, pass) + KEPT_COST * kept;
     if (cost < lowest) [best, lowest] = [pass, cost];
     if (best && performance.now() > deadline) break;
   }
@@ -27,7 +33,8 @@ function newNumbers({ graph, pass: current }) {
 
 // Near the page's own number in size, or else of ordinary size. Only a weight changes its sign.
 function drawn(original, isWeight, isOrdinary) {
-  const size = Math.abs(original), sign = isWeight ? Math.sign(Math.random() - 0.5) : Math.sign(original) || 1;
+  const size = Math.abs(original),
+    sign = isWeight ? Math.sign(Math.random() - 0.5) : Math.sign(original) || 1;
   const top = !isWeight && size <= 1 ? 0.95 : 1.5; // a probability stays one
   const near = Math.min(size * (0.5 + Math.random()), size <= 1 ? top : Infinity);
   const x = isOrdinary || !size ? 0.1 + (top - 0.1) * Math.random() : near;

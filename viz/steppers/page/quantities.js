@@ -25,18 +25,22 @@ function makeMoment({ page, graph, pass }, { known, taken }) {
 
   const readers = {
     value: (node) => onceKnown(node, pass.values[node]),
-    gradient: (...nodes) => nodes.includes(graph.root) && taken !== null
-      ? { state: "final", amount: 1 }
-      : sumOf(nodes.flatMap((node) => graph.arrivals[node]), nodes.length > 1),
+    gradient: (...nodes) =>
+      nodes.includes(graph.root) && taken !== null
+        ? { state: "final", amount: 1 }
+        : sumOf(
+            nodes.flatMap((node) => graph.arrivals[node]),
+            nodes.length > 1,
+          ),
     carried: (link) => sumOf(page.links[link].steps, page.links[link].isNorm),
     local(link) {
       const [step] = page.links[link].steps;
       return step < taken ? { state: "final", amount: pass.locals[step] } : UNREACHED;
     },
-    probability: (normaliser, position, box) =>
-      onceKnown(box, pass.slopes[normaliser][position]), // a softmax is the slope of logsumexp
+    probability: (normaliser, position, box) => onceKnown(box, pass.slopes[normaliser][position]), // a softmax is the slope of logsumexp
     idle(low, high, ...units) {
-      const isIdle = (node) => pass.values[node] <= (low ?? -Infinity) || pass.values[node] >= (high ?? Infinity);
+      const isIdle = (node) =>
+        pass.values[node] <= (low ?? -Infinity) || pass.values[node] >= (high ?? Infinity);
       const count = units.filter((unit) => unit.every(isIdle)).length;
       return onceKnown(units.at(-1).at(-1), pass.fault ? NaN : count);
     },
@@ -51,7 +55,8 @@ function makeMoment({ page, graph, pass }, { known, taken }) {
 
   function text(span) {
     if (typeof span === "string") return span;
-    const { state, amount } = read(span), [kind] = span;
+    const { state, amount } = read(span),
+      [kind] = span;
     if (state === "unreached") return "?";
     const written = (kind === "local" || kind === "term" ? factor : number)(amount, page.digits);
     return kind === "gradient" && state === "partial" ? `${written} so far` : written;

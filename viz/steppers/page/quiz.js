@@ -3,9 +3,11 @@
 const MOST_TO_REVISIT = 8;
 
 function makeQuiz(app) {
-  const { page, work, part } = app, last = page.frames.length - 1;
+  const { page, work, part } = app,
+    last = page.frames.length - 1;
   const rule = `An answer within ${number(100 * page.tolerance, 6)}% of the true value is right.`;
-  let questions = new Map(), askedOf = null;
+  let questions = new Map(),
+    askedOf = null;
 
   function question(at) {
     if (askedOf !== app.pass) [questions, askedOf] = [new Map(), app.pass];
@@ -50,8 +52,14 @@ function makeQuiz(app) {
     const backward = answered.filter((at) => page.frames[at].taken !== null);
     const halves = Object.entries({ forward, backward }).filter(([, frames]) => frames.length);
     const missed = answered.filter((at) => !wasRight(at)).sort((a, b) => a - b);
-    const links = missed.slice(0, MOST_TO_REVISIT).map((at) =>
-      element("button", { textContent: page.frames[at].title.split(" of ")[0], onclick: () => app.go(at) }));
+    const links = missed
+      .slice(0, MOST_TO_REVISIT)
+      .map((at) =>
+        element("button", {
+          textContent: page.frames[at].title.split(" of ")[0],
+          onclick: () => app.go(at),
+        }),
+      );
     return [
       element("strong", { textContent: `Quiz finished: ${score(answered)}. ` }),
       `${halves.map(([half, frames]) => `Going ${half}, ${score(frames)}.`).join(" ")} `,
@@ -60,7 +68,9 @@ function makeQuiz(app) {
   }
 
   function show() {
-    const at = work.frame, isAsking = isOpen(at), answered = [...work.guesses.keys()];
+    const at = work.frame,
+      isAsking = isOpen(at),
+      answered = [...work.guesses.keys()];
     app.root.classList.toggle("quizzing", work.quiz);
     part(".quiz").checked = work.quiz;
     part(".score").textContent = answered.length ? ` · ${score(answered)}` : "";

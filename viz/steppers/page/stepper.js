@@ -3,10 +3,14 @@
 
 function startStepper(root) {
   const part = (selector) => root.querySelector(selector);
-  const page = JSON.parse(part("script").textContent), graph = readGraph(page.graph);
-  const { frames } = page, last = frames.length - 1, svg = part("svg");
+  const page = JSON.parse(part("script").textContent),
+    graph = readGraph(page.graph);
+  const { frames } = page,
+    last = frames.length - 1,
+    svg = part("svg");
   for (const [id, [source, target, ...runs]] of Object.entries(page.links)) {
-    const steps = runs.flatMap(everyNumberIn), sources = new Set(steps.map((at) => graph.steps[at].input));
+    const steps = runs.flatMap(everyNumberIn),
+      sources = new Set(steps.map((at) => graph.steps[at].input));
     page.links[id] = { source, target, steps, isNorm: sources.size > 1 };
   }
 
@@ -14,10 +18,11 @@ function startStepper(root) {
   const work = (app.work = freshWork(app));
   app.pass = runPass(graph, work.numbers);
   app.picture = makePicture(app, svg);
-  app.camera = makeCamera(svg, makeSubjectFinder(app, svg));
+  app.camera = makeCamera(app, svg);
   app.quiz = makeQuiz(app);
   app.descent = makeDescent(app);
-  const link = makeLink(app), fields = page.readOnly ? [] : [makeFields(app)];
+  const link = makeLink(app),
+    fields = page.readOnly ? [] : [makeFields(app)];
   const views = [app.quiz, makePlayback(app), app.descent, ...fields, link];
   let selected = null;
 
@@ -55,14 +60,24 @@ function startStepper(root) {
   }
 
   function show() {
-    const frame = frames[work.frame], { fault } = app.pass, isAsking = app.quiz.isOpen(work.frame);
+    const frame = frames[work.frame],
+      { fault } = app.pass,
+      isAsking = app.quiz.isOpen(work.frame);
     const moment = (app.moment = makeMoment(app, isAsking ? frames[work.frame - 1] : frame));
     const failed = fault ? app.picture.holding(fault.node) : [];
-    app.picture.paint(moment, makeMoment(app, frames[last]), { lit: frame.lit, selected: [selected], failed });
+    app.picture.paint(
+      moment,
+      moment.taken === frames[last].taken ? moment : makeMoment(app, frames[last]),
+      { lit: frame.lit, selected: [selected], failed },
+    );
     part(".title").textContent = frame.title;
-    setLines(part(".lines"), isAsking ? app.quiz.question(work.frame).lines : captionOf(app, frame, moment));
+    setLines(
+      part(".lines"),
+      isAsking ? app.quiz.question(work.frame).lines : captionOf(app, frame, moment),
+    );
     part(".details").hidden = !selected;
-    if (selected) setLines(part(".contributions"), contributionLines(app, page.boxes[selected], moment));
+    if (selected)
+      setLines(part(".contributions"), contributionLines(app, page.boxes[selected], moment));
     notify(fault?.message ?? "");
     part(".notice").classList.toggle("wrong", Boolean(fault));
     for (const view of views) view.show();
@@ -75,7 +90,8 @@ function startStepper(root) {
 
   // A quiz on the backward pass alone starts there again.
   function renew() {
-    const pass = newNumbers(app), answered = [...work.guesses.keys()];
+    const pass = newNumbers(app),
+      answered = [...work.guesses.keys()];
     if (!pass) return notify("No other numbers were found that every operation accepts.");
     const isBackward = answered.length && answered.every((at) => frames[at].taken !== null);
     if (work.quiz) work.frame = isBackward ? frames.findIndex(({ taken }) => taken === 0) : 0;
