@@ -103,7 +103,7 @@ def _trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Tra
 
 def _spelled_out(op: Op) -> list[Any]:
     """What its rules compute, as far as they run on symbols, in a form that can be compared."""
-    stand_ins = [Symbol() for _ in range(op.arity + 1)]
+    stand_ins: list[Value] = [Symbol() for _ in range(op.arity + 1)]
 
     def spelled(x: Any) -> Any:
         if not isinstance(x, Value):

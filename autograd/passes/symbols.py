@@ -155,7 +155,6 @@ def _record_on_symbols() -> None:
 
 
 _record_on_symbols()
-symbol = Symbol
 
 
 def has_number(x: Any) -> bool:

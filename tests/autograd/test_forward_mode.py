@@ -48,7 +48,7 @@ def test_it_agrees_with_reverse_mode_on_random_graphs(level):
             result.backward()
         except DomainError:
             continue
-        dust = 1e-9 * max(abs(step.contribution) for step in Walk(result))
+        dust = 1e-9 * max((abs(step.contribution) for step in Walk(result)), default=0)
         for x in nodes[:3]:
             walk = Walk(result, level=level, forward_from=x)
             walk.to(result)
