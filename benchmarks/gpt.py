@@ -166,7 +166,8 @@ def trained(model, prepare, loop, rows):
 def pass_rows(quick):
     jobs = one_row()
     assert math.isclose(*[job() for job in jobs.values()])
-    ours, theirs = best_times(jobs, rounds=3 if quick else 7, calls=3).values()
+    # Many in a row, as in training: only a later collection frees the bare class's graph.
+    ours, theirs = best_times(jobs, rounds=3 if quick else 7, calls=20).values()
     yield "7 tokens, forward and backward", ours, theirs
 
 

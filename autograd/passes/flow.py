@@ -78,16 +78,14 @@ def _add_finite(so_far: float, upstream: float, local: float, node: AnyValue) ->
 def store_gradients(nodes: list[AnyValue], plain_pass: Callable[[list[AnyValue]], None]) -> None:
     """Run a pass that writes each `.grad`, and add back what the leaves held. All or nothing."""
     with _storing:
-        earlier = [node.grad for node in nodes]
+        held = {node: node.grad for node in nodes if node.grad}
         try:
-            if held := any(earlier):
-                _assign(nodes, repeat(0.0))
+            _assign(held, repeat(0.0))
             if not _completes(plain_pass, nodes):  # the trouble may lie behind a flat region
                 _assign(nodes, map(flow(nodes).grads.get, nodes, repeat(0.0)))
-            if held:
-                _add_to_leaves(nodes, earlier)
+            _add_to_leaves(held)
         except BaseException:
-            _assign(nodes, earlier)
+            _assign(nodes, map(held.get, nodes, repeat(0.0)))
             raise
 
 
@@ -108,13 +106,13 @@ def _completes(plain_pass: Callable[[list[AnyValue]], None], nodes: list[AnyValu
     return True
 
 
-def _assign(nodes: Sequence[AnyValue], grads: Iterable[float]) -> None:
+def _assign(nodes: Iterable[AnyValue], grads: Iterable[float]) -> None:
     for node, grad in zip(nodes, grads):
         node.grad = grad
 
 
-def _add_to_leaves(nodes: list[AnyValue], amounts: list[float]) -> None:
-    for node, amount in zip(nodes, amounts):
+def _add_to_leaves(amounts: dict[AnyValue, float]) -> None:
+    for node, amount in amounts.items():
         if node.op is None:
             node.grad += amount
             if not isfinite(node.grad):
