@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any
 
-from autograd.support.scalars import as_number, is_row
+from autograd.support.scalars import is_row
 
 _REPEATS = 20  # two runs with dropout can agree by chance; this many hardly will
 
@@ -32,13 +32,6 @@ def listed_inputs(inputs: Any) -> list[Any]:
     if not given:
         raise ValueError("f needs at least one input to be checked")
     return given
-
-
-def numbers_from(inputs: Any, kind: type[Any]) -> list[float]:
-    expected = f"an input is a finite number or a {kind.__name__}"
-    return [
-        as_number(x.data if isinstance(x, kind) else x, expected) for x in listed_inputs(inputs)
-    ]
 
 
 class Caller:

@@ -70,6 +70,10 @@ class Probe:
                 self._values[offset], self._refusal = nan, refusal
         return self._values[offset]
 
+    def central(self, step: float) -> float:
+        """A first look at the slope, with no care for noise or kinks."""
+        return self._difference(_CENTRAL, step).slope
+
     def slopes(self, claim: float) -> Slopes:
         """Measure the slope. The claim only picks the steps; a right one needs just two calls."""
         if claim:

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from math import nan
 from typing import NamedTuple
 
-from autograd.checking.engines.expressions import Run, close, grad_of, number_in
+from autograd.checking.engines.expressions import Term
+from autograd.checking.engines.runs import Run, close, grad_of
+from autograd.support.reports import listed
 from autograd.text import number
 
 
@@ -15,7 +18,33 @@ class Cause(NamedTuple):
     text: str
 
 
-IN_BACKWARD = {
+class Finding(NamedTuple):
+    """One bug: the smallest expression that shows it, what went wrong there, and why."""
+
+    expression: str
+    symptom: str
+    yours: float
+    ours: float
+    kind: str
+    methods: tuple[str, ...]  # none if the fault lies in backward() or the constructor
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.expression}: {self.symptom}.\nLikely cause: {self.cause}."
+
+
+def finding(
+    run: Run, cause: Cause, methods: Sequence[str], expression: str, names: dict[Term, str]
+) -> Finding:
+    if cause.kind in ("leftover", "stuck"):
+        expression += ", after an earlier backward() that used a, and a.grad = 0"
+    seen = run.parting.symptom(names.get(run.parting.term))
+    text = cause.text.replace("{}", listed(methods, 12) or "this expression", 1)
+    text += ". Look first in any code that they share" * (len(methods) > 1)
+    return Finding(expression, seen, *run.parting[2:4], cause.kind, tuple(methods), text)
+
+
+_TEXTS = {
     "seed": "backward() does not start from 1. Set the result's .grad to 1 before the first step",
     "start": "a new value's .grad does not start at 0, so that number is added to every gradient",
     "idle": "backward() gives the result its gradient, but no operation passes any on. Check that "
@@ -28,7 +57,8 @@ IN_BACKWARD = {
     "arrived. List the nodes in topological order, each after its operands, and go through that "
     "list in reverse",
     "shallow": "the pass stops after one step: it reaches the result's operands but not theirs. "
-    "Visit every node below the result, in reverse topological order",
+    "Visit every node below the result, and the result first: in reverse topological order, or "
+    "along a tape from its end",
     "repeated": "the pass runs a node's step more than once, so its share is counted again. Keep "
     "a set of visited nodes, and run each node once, in reverse topological order",
     "skipped": "the pass skips an edge that leads to a node it has already visited. Visit each "
@@ -39,6 +69,8 @@ IN_BACKWARD = {
     "operands that are kept in one cannot be matched with their derivatives; keep them in a tuple",
     "sign": "the pass subtracts each share from .grad, and should add it. The minus sign of "
     "gradient descent belongs in the update of the weights",
+    "altered": "the pass rounds or clips each share. Keep gradients whole: round them only to "
+    "print them, and clip them only when the pass is over",
     "stops early": "the pass misses some of the nodes below the result. It must follow every "
     "operand, and go on past a leaf: look for a break or a return where continue is meant",
     "negative": "the pass goes no further from a node whose gradient is negative. Every gradient "
@@ -47,16 +79,21 @@ IN_BACKWARD = {
     "with an empty set of visited nodes, not a default argument or a flag that stays set",
     "leftover": "backward() also runs the nodes of an earlier graph. Look for a list or set that "
     "outlives the call: a default argument such as topo=[], a class attribute or a global",
+    "unlinked": "the gradient reaches an operand of {} but goes no further. The new node does not "
+    "list that operand among its children, so the pass never visits it",
+    "overwrite": ".grad is set with = instead of += in the backward step of {}. A value that is "
+    "used twice needs the sum of both shares, but here the second replaces the first",
+    "same operand": "when both operands of {} are the same value, it gets only one of its two "
+    "shares. A set or dict of operands holds it once; keep them in a tuple, and add each share on "
+    "its own",
+    "unknown": "none of the usual ones. Each operation is right on its own, so look at how "
+    "backward() treats this particular graph",
 }
-
-
-def in_backward(kind: str) -> Cause:
-    return Cause(kind, IN_BACKWARD[kind])
+KNOWN = {kind: Cause(kind, text) for kind, text in _TEXTS.items()}
 
 
 def of_event(run: Run) -> Cause | None:
     """The cause of anything other than a wrong number."""
-    assert run.parting is not None
     what, event = run.parting.what, run.parting.event
     if what == "changed":
         where = "its backward step writes to .data, not .grad" if run.yours else "it works in place"
@@ -72,18 +109,19 @@ def of_event(run: Run) -> Cause | None:
     }
     hint = next((f". {hint}" for sign, hint in hints.items() if sign in event), "")
     subject = "{}" if what == "forward" else "backward() through {}"
-    return Cause("error", f"{subject} {event.rstrip('.')}{hint}")
+    return Cause("error", f"{subject} {event}{hint}")
 
 
 def of_value(runs: Sequence[Run], only_numbers: bool) -> Cause:
     """Why an operation gives the wrong `.data`."""
-    op = runs[0].root.op
-    assert op is not None and op.ours is not None
+    op, computed = runs[0].root.op, [run for run in runs if run.root in run.data]
     with suppress(ArithmeticError, TypeError):
-        if op.arity == 2 and all(
-            close(run.data[run.root], op.ours(*run.numbers(run.root)[::-1]))
-            for run in runs
-            if run.root in run.data
+        if (
+            op.ours
+            and op.arity == 2
+            and all(
+                close(run.data[run.root], op.ours(*run.numbers(run.root)[::-1])) for run in computed
+            )
         ):
             why = ". Python calls a reflected method with self on the right" * op.reflected
             return Cause("swapped", f"the operands of {{}} are swapped{why}")
@@ -100,16 +138,16 @@ class Share(NamedTuple):
     ours: float
     other: float  # what the other operand should receive
     result: float
+    seed: float  # the result's .grad
     right: bool
 
 
 def _shares(runs: Sequence[Run]) -> list[Share]:
     return [
-        Share(i, run.yours[x], run.ours[x], run.ours[y], run.data[run.root], run.agrees(x))
-        for run in runs
-        if run.parting or run.numbers(run.root) != [0]  # at a kink, ours is whatever theirs is
-        for x, y in zip(run.root.inputs, run.root.inputs[::-1])
-        for i in [list(run.root.operands).index(x)]
+        Share(i, run.yours[x], run.ours[x], run.ours[y], run.data[z], run.yours[z], run.agrees(x))
+        for run, z in [(run, run.root) for run in runs if run.yours]
+        if run.failed or run.numbers(z) != [0]  # at a kink, ours is whatever theirs is
+        for i, (x, y) in enumerate(zip(z.inputs, z.inputs[::-1]))
     ]
 
 
@@ -117,90 +155,74 @@ def _all(shares: Sequence[Share], guess: Callable[[Share], float]) -> bool:
     return all(close(share.yours, guess(share)) for share in shares)
 
 
-def _factor(shares: Sequence[Share]) -> float | None:
-    first = max(shares, key=lambda share: abs(share.ours))
-    factor = first.yours / (first.ours or 1)
-    return factor if _all(shares, lambda share: factor * share.ours) else None
-
-
 def of_every_rule(runs: Sequence[Run]) -> Cause | None:
     """One mistake in `backward()` or the constructor that explains every operation's gradients."""
-    runs = [run for run in runs if run.yours]
-    if len({run.root.op for run in runs if run.parting}) < 2:
+    if len({run.root.op for run in runs if run.failed and run.yours}) < 2:
         return None
     shares, start = _shares(runs), grad_of(runs[0].engine(1.5))
-    wrong = [share for share in shares if not share.right]
-    if start and _all(wrong, lambda share: share.ours + start):
-        return in_backward("start")
-    if all(close(s.yours, run.yours[run.root] * s.ours) for run in runs for s in _shares([run])):
-        return in_backward("seed")
-    if _all(shares, lambda _: 0):
-        return in_backward("idle")
-    if _all(shares, lambda share: share.ours * share.result):
-        return in_backward("data")
-    if _all(shares, lambda share: -share.ours):
-        return in_backward("sign")
-    if _all(wrong, lambda share: 2 * share.ours):
-        return in_backward("repeated")
-    if _all(wrong, lambda _: 1):
-        return in_backward("reseeded")
-    return None
+    wrong, most = [s for s in shares if not s.right], max(abs(s.yours) for s in shares)
+    fits = {
+        "start": start and _all(wrong, lambda s: s.ours + start),
+        "seed": _all(shares, lambda s: s.seed * s.ours),
+        "idle": _all(shares, lambda _: 0),
+        "data": _all(shares, lambda s: s.ours * s.result),
+        "sign": _all(shares, lambda s: -s.ours),
+        "repeated": _all(wrong, lambda s: 2 * s.ours),
+        "reseeded": _all(wrong, lambda _: 1),
+        "altered": _all(shares, lambda s: max(-most, min(s.ours, most)))
+        or all(round(s.yours, 4) == s.yours and abs(s.yours - s.ours) < 1 for s in shares),
+    }
+    return next((KNOWN[kind] for kind in fits if fits[kind]), None)
 
 
 def of_rule(runs: Sequence[Run]) -> Cause:
     """Why an operation, with nothing before or after it, gives the wrong gradient."""
-    op, shares = runs[0].root.op, _shares([run for run in runs if run.yours])
-    assert op is not None
-    sides = {share.side for share in shares if not share.right}
-    shares = [share for share in shares if share.side in sides]
+    sides = {share.side for share in _shares(runs) if not share.right}
+    shares = [share for share in _shares(runs) if share.side in sides]
     one_of_two = len(sides) < len(runs[0].leaves)
     whose = f"the {('left', 'right')[min(sides)]} operand" if one_of_two else ""
-    rule = f"the derivative rule of {{}}{' for ' * bool(whose)}{whose}"
+    rule = f"the derivative rule of {{}}{' for ' * one_of_two}{whose}"
     if _all(shares, lambda _: 0):
         return Cause(
             "no gradient",
-            f"no gradient passes through {{}}{' to ' * bool(whose)}{whose}. Check that the new "
+            f"no gradient passes through {{}}{' to ' * one_of_two}{whose}. Check that the new "
             "node is given its backward step, and that the step adds the local derivative times "
             "the new node's .grad to the operand's .grad",
         )
-    if _all(shares, lambda share: -share.ours):
-        return Cause("rule", f"{rule} has the wrong sign")
-    if _all(shares, lambda share: share.ours * share.result):
-        return Cause("upstream", f"{rule} multiplies by the result's .data, not by its .grad")
-    if _all(shares, lambda share: share.ours + 1):
-        return Cause("upstream", f"{rule} adds the result's .grad, and should multiply by it")
-    if _all(shares, lambda share: share.other):
-        return Cause("rule", f"{rule} is wrong: it is the rule for the other operand")
-    if (factor := _factor(shares)) is not None:
-        return Cause("rule", f"{rule} is off by a factor of {number(factor)}")
-    return Cause("rule", f"{rule.format(op.method)} is wrong")
+    largest = max(shares, key=lambda share: abs(share.ours))
+    factor = largest.yours / (largest.ours or 1)
+    mistakes: list[tuple[Callable[[Share], float], str, str]] = [
+        (lambda s: -s.ours, "rule", "has the wrong sign"),
+        (
+            lambda s: s.ours * s.result,
+            "upstream",
+            "multiplies by the result's .data, not its .grad",
+        ),
+        (lambda s: s.ours + 1, "upstream", "adds the result's .grad, and should multiply by it"),
+        (lambda s: s.other, "rule", "is wrong: it is the rule for the other operand"),
+        (lambda s: s.ours * factor, "rule", f"is off by a factor of {number(factor)}"),
+    ]
+    found = (Cause(kind, f"{rule} {text}") for guess, kind, text in mistakes if _all(shares, guess))
+    return next(found, Cause("rule", f"{rule.format(runs[0].root.op.method)} is wrong"))
 
 
 def arrives_late(run: Run) -> bool:
     """Whether a second pass reaches a leaf that the first left at 0, as it does if out of order."""
-    assert run.parting is not None
     with suppress(Exception):
         run.values[run.root].backward()
     return grad_of(run.values[run.parting.term]) != 0
 
 
-UNLINKED = Cause(
-    "unlinked",
-    "the gradient reaches an operand of {} but goes no further. The new node does not list that "
-    "operand among its children, so the pass never visits it",
-)
-
-
-def of_upstream(runs: Sequence[Run]) -> Cause:
+def of_upstream(failed: Sequence[Run]) -> Cause:
     """Why an operation that is right alone is wrong once its result is multiplied by something."""
-    failed = [(run, run.parting, run.numbers(run.root)[1]) for run in runs if run.parting]
-    if all(close(parting.yours, parting.ours / upstream) for _, parting, upstream in failed):
+    upstreams = [(run.parting, run.numbers(run.root)[1]) for run in failed]
+    if all(close(parting.yours, parting.ours / upstream) for parting, upstream in upstreams):
         return Cause(
             "upstream",
             "the chain rule is missing from {}: the local derivative is passed on without being "
             "multiplied by the result's .grad",
         )
-    when = " when that is negative" * all(upstream < 0 for *_, upstream in failed)
+    when = " when that is negative" * all(upstream < 0 for _, upstream in upstreams)
     return Cause(
         "upstream",
         f"the chain rule is misapplied in {{}}: the gradient is right when the result's .grad is "
@@ -209,38 +231,12 @@ def of_upstream(runs: Sequence[Run]) -> Cause:
     )
 
 
-def of_sharing(runs: Sequence[Run]) -> Cause:
-    """Why a leaf that is used twice does not get the sum of its shares."""
-    run = next(run for run in runs if run.parting)
-    if _keeps_earlier_share(run):
-        return in_backward("skipped")
-    return Cause(
-        "overwrite",
-        ".grad is set with = instead of += in the backward step of {}. A value that is used "
-        "twice needs the sum of both shares, but here the second replaces the first",
-    )
-
-
-def _keeps_earlier_share(run: Run) -> bool:
-    """Whether the operation does add to what a leaf holds, when it meets that leaf only once."""
-    assert run.parting is not None
-    term, leaf = run.root.inputs[0], run.values[run.parting.term]
-    assert term.op is not None
-    before = grad_of(leaf)
+def of_sharing(failed: Sequence[Run]) -> Cause:
+    """Why a leaf that is used twice lacks a share. In a pass of its own, does one use add to it?"""
+    run = failed[0]
+    term, leaf = run.root.inputs[0], run.parting.term
+    before = grad_of(run.values[leaf])
     with suppress(Exception):
-        term.op.theirs(*[run.values.get(x, x) for x in term.operands]).backward()  # type: ignore[arg-type]
-    share = run.slopes(term)[term.inputs.index(run.parting.term)]
-    return close(number_in(leaf.grad), before + share)
-
-
-TWICE = Cause(
-    "same operand",
-    "when both operands of {} are the same value, it gets only one of its two shares. A set or "
-    "dict of operands holds it once; keep them in a tuple, and add each share on its own",
-)
-
-UNKNOWN = Cause(
-    "unknown",
-    "none of the usual ones. Each operation is right on its own, so look at how backward() "
-    "treats this particular graph",
-)
+        run.compute(term).backward()
+    share = dict(zip(term.inputs, run.slopes(term))).get(leaf, nan)
+    return KNOWN["skipped" if close(grad_of(run.values[leaf]), before + share) else "overwrite"]

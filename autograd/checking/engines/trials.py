@@ -8,14 +8,14 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import product
 from typing import Any
 
 from autograd.checking.engines import causes
-from autograd.checking.engines.causes import Cause, in_backward
-from autograd.checking.engines.expressions import Engine, Run, Term, apply, close, grad_of
-from autograd.checking.engines.operations import Operation, watching
-from autograd.checking.engines.report import Finding, finding
+from autograd.checking.engines.causes import KNOWN, Cause, finding
+from autograd.checking.engines.expressions import Operation, Term, watching
+from autograd.checking.engines.runs import Engine, Run, close, grad_of, raises
 from autograd.errors import DomainError
 from autograd.op import UNDEFINED
 
@@ -50,10 +50,23 @@ class Form:
         return [whole[i] if i == self.plain else Term(x) for i, x in enumerate(point)]
 
     def at(self, point: Point) -> Term:
-        return apply(self.op, *self.operands(point))
+        return self.op(*self.operands(point))
 
-    def __str__(self) -> str:
-        return self.op.notation.format(*["2" if i == self.plain else x for i, x in enumerate("ab")])
+    @property
+    def exponent(self) -> bool:
+        """Whether a value is the exponent, which few engines allow."""
+        return "pow" in self.op.method and self.plain != 1
+
+    def turns_down(self, run: Run) -> bool:
+        """Whether the run failed only for a kind of operand that the class does not support."""
+        error = run.parting.error
+        if run.parting.what != "forward":
+            return False
+        if self.exponent or "=" in self.op.notation or isinstance(error, NotImplementedError):
+            return True
+        if self.op.arity == 1:  # we know the domain only of an operation that we have
+            return not self.op.ours and isinstance(error, UNDEFINED)
+        return ".data is" in run.parting.event or isinstance(error, _REFUSALS)
 
 
 class Trials:
@@ -83,20 +96,20 @@ class Trials:
             stage()
             if any(not methods for _, methods in self._blamed.values()):
                 break  # the pass itself is wrong, so every later stage would fail as well
+        self.findings = [
+            finding(run, cause, methods, *run.root.written())
+            for cause, (run, methods) in self._blamed.items()
+        ]
 
     def _stages(self) -> Iterator[tuple[Callable[[], None], list[Form]]]:
         """The basic operations and the pass first, and then what is made from them."""
         alone, joined = [self._values, self._rules], [self._links, self._chain_rule]
         joined += [self._sharing, self._same_operand]
+        with_pass = [*alone, self._fresh_graphs, self._equal_numbers, *joined, self._shapes]
         for size in sorted({len(form.parts) for form in self.forms}):
             forms = [form for form in self.forms if len(form.parts) == size]
-            with_pass = [*alone, self._fresh_graphs, self._equal_numbers, *joined, self._shapes]
             yield from ((stage, forms) for stage in (alone + joined if size else with_pass))
         yield from ((stage, self.forms) for stage in (self._mixtures, self._depth, self._again))
-
-    @property
-    def findings(self) -> list[Finding]:
-        return [finding(run, cause, methods) for cause, (run, methods) in self._blamed.items()]
 
     @property
     def dependants(self) -> list[str]:
@@ -112,34 +125,20 @@ class Trials:
         with watching(kind, self.operations, lambda op, *_: called.append(op.method)):
             for form in self.forms:
                 called[:] = [aliases[form.op.method]]  # as after __radd__ = __add__
+                xs: list[Any] = form.operands(form.points[0])
                 with suppress(Exception):
-                    point = enumerate(form.points[0])
-                    form.op.theirs(
-                        *[int(x) if i == form.plain else self.engine(x) for i, x in point]
-                    )
+                    form.op.theirs(*[self.engine(x.number) if type(x) is Term else x for x in xs])
                 form.parts = set(called) - {form.op.method}
 
     def _accepted(self, form: Form) -> list[Run]:
         """Keep the points that the form does not turn down, and return their runs, or else all."""
-        exponent = "pow" in form.op.method and form.plain != 1
-        points = [point for point in form.points if not exponent or point[0] > 0]
-        runs = [(point, run) for point in points for run in self._run([form.at(point)])]
-
-        def refused(run: Run) -> bool:
-            if not run.parting or run.parting.what != "forward":
-                return False
-            error = run.parting.error
-            if exponent or form.op.in_place or isinstance(error, NotImplementedError):
-                return True
-            if form.op.arity == 1:  # we know the domain only of an operation that we have
-                return not form.op.ours and isinstance(error, UNDEFINED)
-            return isinstance(error, _REFUSALS) or ".data is" in run.parting.event
-
-        kept = [(point, run) for point, run in runs if not refused(run)]
-        if kept and form.op.ours and not exponent:
-            self.refused += [run.written()[0] for _, run in runs if refused(run)][:1]
-        form.points = [point for point, _ in kept]
-        return [run for _, run in kept or runs]
+        points = [point for point in form.points if not form.exponent or point[0] > 0]
+        runs = {run: point for point in points for run in self._run([form.at(point)])}
+        kept = [run for run in runs if not form.turns_down(run)]
+        if kept and form.op.ours and not form.exponent:
+            self.refused += [run.root.written()[0] for run in runs if run not in kept][:1]
+        form.points = [runs[run] for run in kept]
+        return kept or list(runs)
 
     def _is_sound(self, form: Form) -> bool:
         return self._faulty.isdisjoint({form.op.method, *form.parts})
@@ -155,13 +154,16 @@ class Trials:
         self.count += len(runs)
         return runs
 
+    def _failures(self, roots: Iterable[Term]) -> list[Run]:
+        return [run for run in self._run(roots) if run.failed]
+
     def _blame(self, run: Run, cause: Cause, form: Form | None = None) -> None:
         """Operations that fail for the same reason share one finding."""
         cause = causes.of_event(run) or cause
         methods = self._blamed.setdefault(cause, (run, []))[1]
         if form:
             self._faulty.add(form.op.method)
-            methods += [form.op.method] * (cause.kind not in causes.IN_BACKWARD)
+            methods += [form.op.method] * (cause not in KNOWN.values() or "{}" in cause.text)
 
     def _each(
         self,
@@ -171,68 +173,61 @@ class Trials:
     ) -> None:
         """Blame each operation that fails, and show it on a `smaller` expression if that does."""
         for form in self._sound(self._turn):
-            runs = self._run(build(form))
-            if failed := _failed(runs):
-                cause = causes.of_event(failed) or explain([run for run in runs if run.yours])
-                self._blame(_failed(self._run(smaller(form))) or failed, cause, form)
+            if failed := self._failures(build(form)):
+                cause = causes.of_event(failed[0]) or explain([run for run in failed if run.yours])
+                self._blame((self._failures(smaller(form)) or failed)[0], cause, form)
 
     def _values(self) -> None:
         """Each operation's result. To turn down one kind of operand is a note, not a failure."""
         working = [form for form in self.forms if form.points]
         takes_numbers = any(form.plain == 1 for form in working)
         for form in filter(self._is_sound, self._turn):
-            runs = self._first_runs[form]
-            failed = _failed(run for run in runs if _fails_forward(run))
-            if not failed or not failed.parting:
+            op, runs = form.op, self._first_runs[form]
+            failed = [run for run in runs if not run.yours and run.parting.what != "backward"]
+            if not failed:
                 continue
-            works_otherwise = any(other.op is form.op and other is not form for other in working)
-            optional = form.op.in_place or isinstance(failed.parting.error, NotImplementedError)
-            needs_numbers = form.op.reflected and not takes_numbers
-            if not form.points and (works_otherwise or optional or needs_numbers):
-                self.refused.append(str(form))
-            else:
+            works_otherwise = any(other.op is op and other is not form for other in working)
+            optional = "=" in op.notation or (op.reflected and not takes_numbers)
+            optional |= isinstance(failed[0].parting.error, NotImplementedError)
+            if form.points or not (works_otherwise or optional):
                 only_numbers = form.plain == 1 and works_otherwise
-                cause = causes.of_event(failed) or causes.of_value(runs, only_numbers)
-                self._blame(failed, cause, form)
+                self._blame(failed[0], causes.of_value(runs, only_numbers), form)
+            else:
+                letters = ["2" if i == form.plain else x for i, x in enumerate("ab")]
+                self.refused.append(op.notation.format(*letters))
 
     def _rules(self) -> None:
         """Each operation's derivative, with nothing before or after it."""
         runs = {form: self._run(map(form.at, form.points * 2)) for form in self._sound(self._turn)}
         basic = [run for form in runs if not form.parts for run in runs[form]]
-        if (failed := _failed(basic)) and (cause := causes.of_every_rule(basic)):
-            return self._blame(failed, cause)
+        if cause := causes.of_every_rule(basic):
+            return self._blame(next(run for run in basic if run.failed), cause)
         for form in self._sound(self._turn):
-            if failed := _failed(runs[form]):
-                if not all(run.parting for run in self._run([failed.root] * 40)):
-                    return self._blame(failed, in_backward("set"))
+            if failed := next((run for run in runs[form] if run.failed), None):
+                if len(self._failures([failed.root] * 40)) < 40:
+                    return self._blame(failed, KNOWN["set"])
                 self._blame(failed, causes.of_event(failed) or causes.of_rule(runs[form]), form)
 
     def _fresh_graphs(self) -> None:
         """Two steps of a training loop: the second graph must not hear from the first."""
-        if not self._helpers:
-            return
-        op, a = self._helpers[0], self.engine(3.0)
-        start = self.engine(1.0).grad
-        op.theirs(a, self.engine(2.0)).backward()
-        with suppress(AttributeError):  # its .grad may be read-only
-            a.grad = start
-            run = Run(lambda n: a if n == 3 else self.engine(n), apply(op, Term(3.0), Term(5.0)))
-            if run.parting:
-                self._blame(run, in_backward("leftover" if run.parting.yours else "stuck"))
+        a, start = self.engine(3.0), self.engine(1.0).grad
+        for op in self._helpers[:1]:
+            op.theirs(a, self.engine(2.0)).backward()
+            with suppress(AttributeError):  # its .grad may be read-only
+                a.grad = start
+                run = Run(lambda n: a if n == 3 else self.engine(n), op(Term(3.0), Term(5.0)))
+                if run.failed:
+                    self._blame(run, KNOWN["leftover" if run.parting.yours else "stuck"])
 
     def _equal_numbers(self) -> None:
         """Different nodes that happen to hold the same number."""
         for op in self._helpers[:1]:
-            a, b, c, d = map(Term, (3.0, 2.0, 3.0, 2.0))
-            e, f = map(Term, (7.0, 11.0))
-            pair = apply(op, a, b)
-            for equal, distinct in (
-                (apply(op, a, c), pair),
-                (apply(op, pair, apply(op, c, d)), apply(op, pair, apply(op, e, f))),
-            ):
-                failed = _failed(self._run([equal]))
-                if failed and not _failed(self._run([distinct] * _REPEATS)):
-                    return self._blame(failed, in_backward("equality"))
+            a, b, c, d, e, f = map(Term, (3.0, 2.0, 3.0, 2.0, 7.0, 11.0))
+            pair = op(a, b)
+            for equal, distinct in ((op(a, c), pair), (op(pair, op(c, d)), op(pair, op(e, f)))):
+                failed = self._failures([equal])
+                if failed and not self._failures([distinct] * _REPEATS):
+                    return self._blame(failed[0], KNOWN["equality"])
 
     def _links(self) -> None:
         """Each operation on inner nodes: does the pass go on below it?"""
@@ -241,26 +236,26 @@ class Trials:
             for helper, point, i in product(self._helpers[:1], form.points[:3], form.places):
                 operands = form.operands(point)
                 part = point[i] - 0.5 if helper.method == "__add__" else point[i] * 2
-                operands[i] = apply(helper, Term(round(part, 9)), Term(0.5))
-                yield from [apply(form.op, *operands)] * 3
+                operands[i] = helper(Term(round(part, 9)), Term(0.5))
+                yield from [form.op(*operands)] * 3
 
         stuck, deep = {}, False
         for form in self._sound(self._turn):
             runs = self._run(deeper(form))
-            deep |= any(not run.parting and all(run.ours.values()) for run in runs)
-            if lost := [run for run in runs if run.parting and not run.parting.yours]:
+            deep |= any(not run.failed and all(run.ours.values()) for run in runs)
+            if lost := [run for run in runs if run.parting.yours == 0]:
                 stuck[form] = lost
         lost = [run for runs in stuck.values() for run in runs]
         if lost and causes.arrives_late(lost[0]):
-            return self._blame(lost[0], in_backward("order"))
+            return self._blame(lost[0], KNOWN["order"])
         failing = {form.op for form in stuck if not form.parts}
-        negative = all(run.parting and run.parting.ours < 0 for run in lost)
+        negative = all(run.parting.ours < 0 for run in lost)
         if negative and not failing.isdisjoint(self._helpers):
-            return self._blame(lost[0], in_backward("negative"))
+            return self._blame(lost[0], KNOWN["negative"])
         if len(self._helpers) > 1 and failing.issuperset(self._helpers):
-            return self._blame(lost[0], in_backward("stops early" if deep else "shallow"))
+            return self._blame(lost[0], KNOWN["stops early" if deep else "shallow"])
         for form in self._sound(list(stuck)):
-            self._blame(stuck[form][0], causes.UNLINKED, form)
+            self._blame(stuck[form][0], KNOWN["unlinked"], form)
 
     def _chain_rule(self) -> None:
         """Each operation under a gradient other than 1."""
@@ -268,7 +263,7 @@ class Trials:
         def scaled(form: Form) -> Iterator[Term]:
             for mul, upstream, point in product(self._helpers, (5.0, -0.25, 1e-5), form.points[:3]):
                 if mul.method == "__mul__":
-                    yield apply(mul, form.at(point), Term(upstream))
+                    yield mul(form.at(point), Term(upstream))
 
         self._each(scaled, causes.of_upstream)
 
@@ -279,40 +274,40 @@ class Trials:
             for helper, point, i in product(self._helpers[:1], form.points[:2], form.places):
                 first, second = form.operands(point), form.operands(point)
                 second[i] = first[i]
-                yield apply(helper, apply(form.op, *first), apply(form.op, *second))
+                yield helper(form.op(*first), form.op(*second))
 
         self._each(twice, causes.of_sharing, smaller=_on_itself)
 
     def _same_operand(self) -> None:
-        self._each(_on_itself, lambda _: causes.TWICE)
+        self._each(_on_itself, lambda _: KNOWN["same operand"])
 
     def _shapes(self) -> None:
         """Diamonds. All numbers are positive, so a share too many shows as a gradient too large."""
-        if self._helpers:
-            forms = [Form(op, None, []) for op in self._helpers]
-            for root in [*_diamonds(self._helpers[0], self._helpers[-1]), *_random(forms, 0.2)]:
-                repeats = _REPEATS if len(root.graph()) < 8 else 2
-                if (failed := _failed(self._run([root] * repeats))) and failed.parting:
-                    too_large = failed.parting.yours > failed.parting.ours
-                    return self._blame(failed, in_backward("repeated" if too_large else "order"))
+        forms = [Form(op, None, []) for op in self._helpers]
+        for root in [*_diamonds(forms[0].op, forms[-1].op), *_random(forms, 0.2)] if forms else []:
+            for run in self._failures([root] * (_REPEATS if len(root.graph()) < 8 else 2)):
+                if run.parting.yours == 0 and not causes.arrives_late(run):
+                    return self._blame(run, KNOWN["stops early"])
+                too_large = run.parting.yours > run.parting.ours
+                return self._blame(run, KNOWN["repeated" if too_large else "order"])
 
     def _mixtures(self) -> None:
         """Whatever the stages above did not think of."""
         forms = [f for f in self._sound(self.forms) if f.op.ours and "pow" not in f.op.method]
-        runs = self._run(_random(forms, -1.5)) if forms and not self._blamed else []
-        if failed := _failed(run for run in runs if max(map(abs, run.data.values())) < 20):
-            self._blame(failed, causes.UNKNOWN)
+        for run in self._failures(_random(forms, -1.5) if forms and not self._blamed else []):
+            if max(map(abs, run.data.values())) < 20:
+                return self._blame(run, KNOWN["unknown"])
 
     def _depth(self) -> None:
         for op in self._helpers[:1]:
-            a = result = self.engine(1.5)
+            a = self.engine(1.5)
             try:
-                for _ in range(_DEPTH):
-                    result = op.theirs(result, self.engine(1.0))
-                result.backward()
+                reduce(op.theirs, map(self.engine, [1.0] * _DEPTH), a).backward()
                 outcome = "" if close(grad_of(a), 1) else "does not reach the far end of"
             except RecursionError:
                 outcome = "hits Python's recursion limit on"
+            except Exception as error:
+                outcome = f"{raises(error)} on"
             if outcome:
                 self.notes.append(
                     f"backward() {outcome} a chain of {_DEPTH:,} operations, such as a long sum. "
@@ -321,8 +316,7 @@ class Trials:
 
     def _again(self) -> None:
         for op in self._helpers[-1:]:
-            run = Run(self.engine, apply(op, apply(op, Term(3.0), Term(2.0)), Term(5.0)))
-            a = run.leaves[0]
+            run = Run(self.engine, op(op(a := Term(3.0), Term(2.0)), Term(5.0)))
             try:
                 run.values[run.root].backward()
             except Exception as error:
@@ -332,31 +326,21 @@ class Trials:
                 outcome = f"leaves a.grad at {ratio:.4g} times its gradient"
             if not close(ratio, 2):
                 self.notes.append(
-                    f"a second backward() on {run.written()[0].partition(' at ')[0]} {outcome}. "
+                    f"a second backward() on {run.root.text(run.root.written()[1])} {outcome}. "
                     "In gradwalk leaves add up and inner nodes start afresh, which gives 2 times"
                 )
 
 
-def _failed(runs: Iterable[Run]) -> Run | None:
-    return next((run for run in runs if run.parting), None)
-
-
-def _fails_forward(run: Run) -> bool:
-    return run.parting is not None and run.parting.what != "backward" and not run.yours
-
-
 def _on_itself(form: Form) -> list[Term]:
     a = Term(3.0)
-    return [apply(form.op, a, a)] if len(form.places) == 2 else []
+    return [form.op(a, a)] if len(form.places) == 2 else []
 
 
 def _diamonds(add: Operation, mul: Operation) -> list[Term]:
-    a, b, c = Term(3.0), Term(2.0), Term(5.0)
-    u = apply(mul, a, b)
-    branch = apply(mul, u, c)
-    longer = apply(mul, branch, c)
-    pairs = [(u, u), (u, branch), (branch, u), (branch, apply(add, u, c)), (u, longer), (longer, u)]
-    return [apply(add, *pair) for pair in pairs]
+    u, c = mul(Term(3.0), Term(2.0)), Term(5.0)
+    longer = mul(branch := mul(u, c), c)
+    pairs = [(u, u), (u, branch), (branch, u), (branch, add(u, c)), (u, longer), (longer, u)]
+    return [add(*pair) for pair in pairs]
 
 
 def _random(forms: Sequence[Form], lowest: float) -> list[Term]:
@@ -369,6 +353,6 @@ def _random(forms: Sequence[Form], lowest: float) -> list[Term]:
             rng.shuffle(operands)
             if form.plain is not None:
                 operands[form.plain] = form.points[0][form.plain]
-            terms.append(apply(form.op, *operands))
+            terms.append(form.op(*operands))
         roots.append(terms[-1])
     return sorted(roots, key=lambda root: len(root.graph()))
