@@ -19,8 +19,9 @@ function isBlank(typed) {
 
 // The number. Throws the reason if the text is no number, or could be two different ones.
 function readAnswer(typed) {
-  if (typed.length > LONGEST_ANSWER)
+  if (typed.length > LONGEST_ANSWER) {
     throw new Error(`it is longer than ${LONGEST_ANSWER} characters`);
+  }
   const text = tidied(typed);
   if (/^[-+]? ?\d+ \d+ ?\/ ?\d+$/.test(text)) {
     throw new Error("write a mixed number as one fraction, like 3/2");
@@ -66,8 +67,8 @@ function readDecimal(text) {
     .trim();
   const { sign, digits, e, power } = DECIMAL.exec(bare)?.groups ?? {};
   if (!(digits || power) || (e && power)) throw new Error(EXAMPLES);
-  const figures = withPoint(digits ?? "1"),
-    exponent = (e ?? power ?? "0").replace(" ", "");
+  const figures = withPoint(digits ?? "1");
+  const exponent = (e ?? power ?? "0").replace(" ", "");
   return inRange(Number(`${sign}${figures}e${exponent}`), /[1-9]/.test(figures));
 }
 

@@ -2,15 +2,16 @@
 
 const LEGIBLE = 14.2; // pixels, for the smallest text of the current step
 const MARGIN = 6; // pixels between the current step and the edge of the stage
-const [LARGEST_FIT, LARGEST_ZOOM] = [2, 8];
+const LARGEST_FIT = 2;
+const LARGEST_ZOOM = 8;
 
 function makeCamera(app, svg) {
-  const fitButton = app.part(".fit"),
-    findSubject = makeSubjectFinder(app, svg);
+  const fitButton = app.part(".fit");
+  const findSubject = makeSubjectFinder(app, svg);
   const whole = DOMRect.fromRect(svg.viewBox.baseVal);
   const stage = () => svg.parentElement.getBoundingClientRect();
-  let [x, y] = centreOf(whole),
-    scale = 1;
+  let [x, y] = centreOf(whole);
+  let scale = 1;
   let mode = "following"; // or "fitted", or "zoomed" or moved by the student
   let lit = []; // the ids of the current step
   let subject = null; // what is kept in view for them: {area, textSize}
@@ -22,16 +23,19 @@ function makeCamera(app, svg) {
 
   const fitting = () => Math.min(scaleToHold(whole, 0), LARGEST_FIT);
 
+  function smallestScale(textSize) {
+    if (mode === "following") return LEGIBLE / textSize;
+    return mode === "zoomed" ? scale : 0;
+  }
+
   function chooseSubject() {
-    const holds = ({ area, textSize }) =>
-      scaleToHold(area, MARGIN) >=
-      { following: LEGIBLE / textSize, fitted: 0, zoomed: scale }[mode];
-    return (subject = findSubject(lit, holds));
+    const holds = ({ area, textSize }) => scaleToHold(area, MARGIN) >= smallestScale(textSize);
+    subject = findSubject(lit, holds);
   }
 
   function project() {
-    const { width, height } = stage(),
-      [w, h] = [width / scale, height / scale];
+    const { width, height } = stage();
+    const [w, h] = [width / scale, height / scale];
     x = clamp(x, whole.left, whole.right);
     y = clamp(y, whole.top, whole.bottom);
     fitButton.ariaPressed = mode === "fitted";
@@ -43,9 +47,9 @@ function makeCamera(app, svg) {
   // Move only if the subject is out of view, and then leave no empty margin.
   function bringIntoView() {
     const along = (centre, pixels, start, end) => {
-      const half = pixels / scale / 2,
-        room = half - MARGIN / scale,
-        { area } = subject;
+      const half = pixels / scale / 2;
+      const room = half - MARGIN / scale;
+      const { area } = subject;
       if (2 * half >= whole[end] - whole[start]) return (whole[start] + whole[end]) / 2;
       const isInView = area[start] >= centre - room && area[end] <= centre + room;
       const wished = isInView ? centre : (area[start] + area[end]) / 2;
@@ -59,7 +63,8 @@ function makeCamera(app, svg) {
     if (!stage().width) return;
     chooseSubject();
     if (mode === "fitted" || (mode === "following" && !subject)) {
-      [[x, y], scale] = [centreOf(whole), fitting()];
+      [x, y] = centreOf(whole);
+      scale = fitting();
     } else if (mode === "following") {
       const legible = Math.min(LEGIBLE / subject.textSize, scaleToHold(subject.area, MARGIN));
       scale = Math.max(fitting(), legible);
@@ -79,9 +84,14 @@ function makeCamera(app, svg) {
   function zoom(factor, point) {
     const [stageX, stageY] = centreOf(stage());
     const [right, down] = point ? [point.x - stageX, point.y - stageY] : [0, 0];
-    [x, y, mode] = [x + right / scale, y + down / scale, "zoomed"];
+    mode = "zoomed";
+    x += right / scale;
+    y += down / scale;
     scale = clamp(scale * factor, fitting() / 2, LARGEST_ZOOM);
-    if (!point && chooseSubject()) [x, y] = centreOf(subject.area);
+    if (!point) {
+      chooseSubject();
+      if (subject) [x, y] = centreOf(subject.area);
+    }
     pan(-right, -down);
   }
 

@@ -3,26 +3,19 @@
 function captionOf(app, frame, moment) {
   if ("step" in frame) return stepLines(app, frame);
   if (!("node" in frame)) return frame.lines.map((line) => line.map(moment.text).join(""));
-  const {
-    page: { digits, formulas },
-    pass,
-  } = app;
-  return [
-    workedOut(app, formulas[frame.node][0], digits) + number(pass.values[frame.node], digits),
-  ];
+  const { digits, formulas } = app.page;
+  const [formula] = formulas[frame.node];
+  return [workedOut(app, formula, digits) + number(app.pass.values[frame.node], digits)];
 }
 
 // A formula is fixed text and [node, when it needs brackets].
 function workedOut({ pass }, formula, digits) {
-  return formula
-    .map((piece) => {
-      if (typeof piece === "string") return piece;
-      const [node, brackets] = piece,
-        text = shortest(pass.values[node], digits);
-      const isLoose = text.startsWith("−") || (brackets === "base" && /\de/.test(text));
-      return brackets && isLoose ? `(${text})` : text;
-    })
-    .join("");
+  function filled([node, brackets]) {
+    const text = shortest(pass.values[node], digits);
+    const isLoose = text.startsWith("−") || (brackets === "base" && /\de/.test(text));
+    return brackets && isLoose ? `(${text})` : text;
+  }
+  return formula.map((piece) => (typeof piece === "string" ? piece : filled(piece))).join("");
 }
 
 // At 17 digits 0.1 would read 0.10000000000000001.
@@ -42,25 +35,20 @@ function product({ page: { digits }, graph, pass }, step) {
 }
 
 function stepLines(app, { step, rule }) {
-  const {
-      page: { digits },
-      graph,
-      pass,
-    } = app,
-    { node, input } = graph.steps[step];
+  const { graph, pass } = app;
+  const { digits } = app.page;
+  const { node, input } = graph.steps[step];
   const note = pass.grads[node] === undefined ? " (a flat region cuts this path)" : "";
-  const lines = [`${rule} = ${product(app, step)}${note}`],
-    arrivals = graph.arrivals[input];
+  const lines = [`${rule} = ${product(app, step)}${note}`];
+  const arrivals = graph.arrivals[input];
   if (arrivals.length === 1) return lines;
 
-  const rank = arrivals.indexOf(step),
-    added = pass.contributions[step];
-  const earlier = arrivals.slice(0, rank).reduce((sum, at) => sum + pass.contributions[at], 0);
+  const rank = arrivals.indexOf(step);
+  const added = pass.contributions[step];
+  const earlier = sum(arrivals.slice(0, rank).map((at) => pass.contributions[at]));
   const working = rank ? `${number(earlier, digits)} + ${factor(added, digits)} = ` : "";
   const state = rank === arrivals.length - 1 ? ", complete" : " so far";
   const count = `${rank + 1} of ${arrivals.length} contributions`;
-  return [
-    ...lines,
-    `${partial(app, input)} = ${working}${number(earlier + added, digits)}${state} (${count})`,
-  ];
+  const total = number(earlier + added, digits);
+  return [...lines, `${partial(app, input)} = ${working}${total}${state} (${count})`];
 }

@@ -2,22 +2,23 @@
 
 const HOLD_DELAY = 350; // milliseconds before a press becomes a hold
 const DOUBLING_TIME = 600; // of the steps taken between two paints, while held
-const [MOST_STEPS_A_PAINT, PAINT_BUDGET] = [32, 8];
+const MOST_STEPS_A_PAINT = 32;
+const PAINT_BUDGET = 8; // milliseconds for those steps
 
 function makeDescent(app) {
-  const { page, graph, work, part } = app,
-    digits = Math.max(page.digits, 6);
+  const { page, graph, work, part } = app;
+  const digits = Math.max(page.digits, 6);
   const curve = makeCurve(part("canvas"));
   let latest = null; // the last step, while the page still shows its result
-  let heldSince = null,
-    wasHeld = false;
+  let heldSince = null;
+  let wasHeld = false;
 
   // Throws why it cannot be taken.
   function stepFrom(before) {
     if (before.fault) throw new Error(before.fault.message);
     if (!work.ticked.size) throw new Error("tick the numbers that it should train");
-    const rate = readRate(work.rate),
-      numbers = before.values.slice();
+    const rate = readRate(work.rate);
+    const numbers = before.values.slice();
     for (const leaf of work.ticked) numbers[leaf] -= rate * (before.grads[leaf] ?? 0);
     const after = runPass(graph, numbers);
     const fault = numbers.every(Number.isFinite) ? after.fault?.message : "a weight overflows";
@@ -29,12 +30,14 @@ function makeDescent(app) {
     const deadline = performance.now() + PAINT_BUDGET;
     let refusal = "";
     try {
-      do {
+      for (let count = 0; count < steps; count += 1) {
         latest = stepFrom(latest?.after ?? app.pass);
         curve.add(latest.before.values[graph.root], latest.after.values[graph.root]);
-      } while ((steps -= 1) > 0 && performance.now() < deadline);
+        if (performance.now() > deadline) break;
+      }
     } catch (reason) {
-      [refusal, heldSince] = [`No step was taken: ${reason.message}.`, null];
+      refusal = `No step was taken: ${reason.message}.`;
+      release();
     }
     if (latest && latest.after !== app.pass) app.adopt(latest.after);
     if (refusal) app.notify(refusal);
@@ -50,41 +53,40 @@ function makeDescent(app) {
 
   function hold() {
     if (heldSince !== null) return;
-    [heldSince, wasHeld] = [performance.now(), false];
+    heldSince = performance.now();
+    wasHeld = false;
     whileHeld();
+  }
+
+  function release() {
+    heldSince = null;
   }
 
   function updateOf(leaf) {
     if (!latest?.moved.has(leaf)) return "";
-    const { before, after, rate } = latest,
-      gradient = factor(before.grads[leaf] ?? 0, page.digits);
+    const { before, after, rate } = latest;
+    const gradient = factor(before.grads[leaf] ?? 0, page.digits);
     const [old, moved] = [before, after].map((pass) => number(pass.values[leaf], digits));
     return `${graph.names[leaf]} ← ${old} − ${number(rate, digits)} × ${gradient} = ${moved}`;
   }
 
   function show() {
-    if (latest && latest.after !== app.pass) latest = curve.clear();
+    if (latest && latest.after !== app.pass) {
+      latest = null;
+      curve.clear();
+    }
     if (part(".rate") !== document.activeElement) part(".rate").value = work.rate;
     part(".progress").hidden = !latest;
     if (!latest) return;
-    const [before, after] = [latest.before, latest.after].map((pass) =>
-      number(pass.values[graph.root], digits),
-    );
-    part(".loss").textContent =
-      `Step ${curve.steps()}: ${graph.names[graph.root]} = ${before} → ${after}`;
-    setLines(
-      part(".outputs"),
-      page.outputs.map(
-        (node) => `${graph.names[node]} = ${number(app.pass.values[node], page.digits)}`,
-      ),
-    );
+    const loss = (pass) => number(pass.values[graph.root], digits);
+    const change = `${graph.names[graph.root]} = ${loss(latest.before)} → ${loss(latest.after)}`;
+    const output = (node) => `${graph.names[node]} = ${number(app.pass.values[node], page.digits)}`;
+    part(".loss").textContent = `Step ${curve.steps()}: ${change}`;
+    setLines(part(".outputs"), page.outputs.map(output));
     curve.draw();
   }
 
-  const button = part(".descend"),
-    release = () => {
-      heldSince = null;
-    };
+  const button = part(".descend");
   button.onpointerdown = (event) => event.button === 0 && hold();
   button.onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
@@ -96,8 +98,9 @@ function makeDescent(app) {
     wasHeld = false;
   };
   button.oncontextmenu = (event) => event.preventDefault(); // a finger's long press
-  for (const type of ["pointerup", "pointercancel", "keyup", "blur"])
+  for (const type of ["pointerup", "pointercancel", "keyup", "blur"]) {
     addEventListener(type, release);
+  }
   part(".rate").oninput = ({ target }) => {
     work.rate = target.value;
     app.show();

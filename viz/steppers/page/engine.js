@@ -1,6 +1,8 @@
 // The forward and the backward pass, on the RULES that arithmetic.py writes for each page.
 // Nodes are numbered oldest first, and constants after them. NaN stands for "no number".
 
+const sum = (xs) => xs.reduce((a, b) => a + b, 0);
+
 function readGraph({ operations, boxes, folds, ...rest }) {
   const nodes = operations.map((made) => made && { rule: RULES[made[0]], operands: made.slice(1) });
   const everyNode = [...nodes.keys()];
@@ -38,8 +40,8 @@ function apply(rule, operands) {
 const operandsOf = (graph, node, values) => graph.nodes[node].operands.map((x) => values[x]);
 
 function slopesOf(graph, node, values, form = "slopes") {
-  const { rule } = graph.nodes[node],
-    operands = operandsOf(graph, node, values);
+  const { rule } = graph.nodes[node];
+  const operands = operandsOf(graph, node, values);
   if (Number.isNaN(values[node])) return operands.map(() => NaN);
   return (rule[form] ?? rule.slopes)(operands, values[node]);
 }
@@ -69,8 +71,8 @@ function localsOf(graph, box, slopes) {
 
 // Both passes from these leaves. `fault` is what the engine would have refused first, if anything.
 function runPass(graph, numbers) {
-  const values = numbers.slice(),
-    slopes = new Array(graph.nodes.length);
+  const values = numbers.slice();
+  const slopes = new Array(graph.nodes.length);
   const grads = new Array(graph.nodes.length);
   let fault = null;
   for (const node of graph.operations) {

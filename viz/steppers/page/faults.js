@@ -1,8 +1,8 @@
 // Numbers that the engine refuses, in the words of autograd/op.py and autograd/passes/flow.py.
 
 function valueFault(graph, node, values) {
-  const [low, high] = graph.refused[node] ?? [],
-    size = Math.abs(values[node]);
+  const [low, high] = graph.refused[node] ?? [];
+  const size = Math.abs(values[node]);
   if (!Number.isNaN(size) && !(low < size && size < high)) return null;
   const why = Number.isNaN(size)
     ? "has no finite real result"
@@ -11,8 +11,8 @@ function valueFault(graph, node, values) {
 }
 
 function gradientFault(graph, node, values, local) {
-  const use = describe(graph, node, values),
-    { remedy } = graph.nodes[node].rule;
+  const use = describe(graph, node, values);
+  const { remedy } = graph.nodes[node].rule;
   const message = Number.isFinite(local)
     ? `the gradient overflows at ${use}`
     : `${use} has no finite derivative${remedy ? `. ${remedy}` : ""}`;

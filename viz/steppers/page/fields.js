@@ -3,8 +3,8 @@
 const FIELDS_AT_A_TIME = 300;
 
 function makeFields(app) {
-  const { graph, work, part } = app,
-    rows = new Map();
+  const { graph, work, part } = app;
+  const rows = new Map();
   const isWeight = new Set(graph.weights);
   const leaves = [...graph.weights, ...graph.leaves.filter((leaf) => !isWeight.has(leaf))];
 
@@ -38,23 +38,22 @@ function makeFields(app) {
       input.ariaInvalid = null;
       app.edit(leaf, typed);
     } catch (reason) {
-      [input.ariaInvalid, input.placeholder] = ["true", fieldText(work.numbers[leaf])];
+      input.ariaInvalid = "true";
+      input.placeholder = fieldText(work.numbers[leaf]);
       setText(note, isBlank(input.value) ? "" : `Not a number yet: ${reason.message}.`);
     }
   }
 
   function showRow(leaf) {
-    const { tick, gradient, input, note } = rows.get(leaf),
-      text = fieldText(work.numbers[leaf]);
+    const { tick, gradient, input, note } = rows.get(leaf);
+    const text = fieldText(work.numbers[leaf]);
     const isTyping = input === document.activeElement && holds(input.value, work.numbers[leaf]);
     if (!isTyping && input.value !== text) input.value = text;
     if (input.ariaInvalid) input.ariaInvalid = null;
     tick.checked = work.ticked.has(leaf);
     const total = ["gradient", leaf];
-    setText(
-      gradient,
-      app.moment.read(total).state === "unreached" ? "" : `grad ${app.moment.text(total)}`,
-    );
+    const isReached = app.moment.read(total).state !== "unreached";
+    setText(gradient, isReached ? `grad ${app.moment.text(total)}` : "");
     setText(note, app.descent.updateOf(leaf));
   }
 
@@ -65,7 +64,10 @@ function makeFields(app) {
   }
 
   const show = () => [...rows.keys()].forEach(showRow);
-  part(".more").onclick = () => show(addRows());
+  part(".more").onclick = () => {
+    addRows();
+    show();
+  };
   addRows();
   return { show };
 }
@@ -93,18 +95,15 @@ function dragged({ graph }, leaf, start, pixels) {
 
 // Until the pointer lifts, moving it right or left changes the leaf.
 function dragNumber(app, leaf, down) {
-  const start = app.work.numbers[leaf],
-    dragging = new AbortController(),
-    { signal } = dragging;
+  const start = app.work.numbers[leaf];
+  const dragging = new AbortController();
+  const { signal } = dragging;
   let hasMoved = false;
-  addEventListener(
-    "pointermove",
-    (event) => {
-      hasMoved ||= Math.abs(event.x - down.x) > CLICK_REACH;
-      if (hasMoved) app.edit(leaf, dragged(app, leaf, start, event.x - down.x));
-    },
-    { signal },
-  );
+  function move(event) {
+    hasMoved ||= Math.abs(event.x - down.x) > CLICK_REACH;
+    if (hasMoved) app.edit(leaf, dragged(app, leaf, start, event.x - down.x));
+  }
+  addEventListener("pointermove", move, { signal });
   for (const type of ["pointerup", "pointercancel"]) {
     addEventListener(type, () => dragging.abort(), { signal });
   }

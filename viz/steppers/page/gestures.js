@@ -4,8 +4,8 @@
 const CLICK_REACH = 4; // pixels that a pointer may stray and still have clicked
 
 function listenForGestures(app, svg) {
-  const { page, graph, camera } = app,
-    pointers = new Map();
+  const { page, graph, camera } = app;
+  const pointers = new Map();
   let pressed = null;
 
   function leafIn(box) {
@@ -13,15 +13,12 @@ function listenForGestures(app, svg) {
     return box && !page.readOnly && another === undefined && !graph.nodes[node] ? node : null;
   }
 
-  svg.addEventListener(
-    "wheel",
-    (event) => {
-      if (window.top !== window && !event.ctrlKey) return; // a notebook must still scroll
-      event.preventDefault();
-      camera.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 200), event);
-    },
-    { passive: false },
-  );
+  function turnWheel(event) {
+    if (window.top !== window && !event.ctrlKey) return; // a notebook must still scroll
+    event.preventDefault();
+    camera.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 200), event);
+  }
+  svg.addEventListener("wheel", turnWheel, { passive: false });
 
   svg.addEventListener("pointerdown", (event) => {
     const leaf = leafIn(event.target.closest(".node"));
@@ -48,9 +45,13 @@ function listenForGestures(app, svg) {
     box.setAttribute("tabindex", 0);
     box.setAttribute("role", "button");
     box.classList.toggle("editable", leafIn(box) !== null);
-    box.onclick = (event) =>
-      (pressed && apart(event, pressed) > CLICK_REACH) || app.select(box.dataset.id);
-    box.onkeyup = ({ key }) => key === "Tab" && camera.follow([box.dataset.id]);
+    box.onclick = (event) => {
+      const wasDragged = pressed && apart(event, pressed) > CLICK_REACH;
+      if (!wasDragged) app.select(box.dataset.id);
+    };
+    box.onkeyup = ({ key }) => {
+      if (key === "Tab") camera.follow([box.dataset.id]);
+    };
   }
 }
 

@@ -5,23 +5,28 @@ const HURRIED = 25; // writes within five seconds, beyond which a browser may dr
 const SETTLING = 250; // milliseconds
 
 function makeLink(app) {
-  const { fingerprint } = app.page,
-    hasAddress = location.protocol !== "about:";
+  const { fingerprint } = app.page;
+  const hasAddress = location.protocol !== "about:";
   const asText = () => String(new URLSearchParams({ page: fingerprint, ...workAsFields(app) }));
-  let recent = [],
-    timer,
-    written = asText();
+  let recent = [];
+  let timer;
+  let written = asText();
+
+  function load() {
+    return hasAddress ? location.hash.slice(1) : sessionStorage.getItem(fingerprint);
+  }
+
+  function store(text) {
+    if (hasAddress) history.replaceState(null, "", `#${text}`);
+    else sessionStorage.setItem(fingerprint, text);
+  }
 
   function restore() {
-    const text = hasAddress
-      ? location.hash.slice(1)
-      : ifAllowed(() => sessionStorage.getItem(fingerprint));
+    const text = ifAllowed(load);
     const fields = new URLSearchParams(text ?? "");
     if (!fields.has("page")) return;
     if (fields.get("page") !== fingerprint) {
-      return app.notify(
-        "This link was made for another version of the page, so its work is left out.",
-      );
+      return app.notify("This link is for another version of the page, so its work is left out.");
     }
     try {
       Object.assign(app.work, workFromFields(app, fields));
@@ -38,11 +43,7 @@ function makeLink(app) {
     if (text === written) return;
     written = text;
     recent.push(performance.now());
-    ifAllowed(() =>
-      hasAddress
-        ? history.replaceState(null, "", `#${text}`)
-        : sessionStorage.setItem(fingerprint, text),
-    );
+    ifAllowed(() => store(text));
   }
 
   // At once, unless changes come in a stream: then when the stream stops.

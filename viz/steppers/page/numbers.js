@@ -4,10 +4,8 @@
 function number(x, digits) {
   if (!Number.isFinite(x)) return "undefined";
   const size = Math.abs(x);
-  const text =
-    Number.isInteger(x) && size < 1e6 && rounded(size, digits) < 1e6
-      ? String(size)
-      : general(size, digits).replace(/e\+?(-?)0?/, "e$1");
+  const isWhole = Number.isInteger(x) && size < 1e6 && rounded(size, digits) < 1e6;
+  const text = isWhole ? String(size) : general(size, digits).replace(/e\+?(-?)0?/, "e$1");
   return (x < 0 ? "−" : "") + text;
 }
 
@@ -24,17 +22,16 @@ function rounded(x, digits) {
 // Python's format `g`.
 function general(x, digits) {
   const [mantissa, power] = scientific(Math.abs(x), digits).split("e");
-  const exponent = Number(power),
-    figures = mantissa.replace(".", "").replace(/0+$/, "") || "0";
+  const exponent = Number(power);
+  const figures = mantissa.replace(".", "").replace(/0+$/, "") || "0";
   const sign = x < 0 || Object.is(x, -0) ? "-" : "";
   const withPoint = (at) =>
     figures.slice(0, at).padEnd(at, "0") + (figures.length > at ? `.${figures.slice(at)}` : "");
   if (exponent < -4 || exponent >= digits) {
     return `${sign}${withPoint(1)}e${power[0]}${power.slice(1).padStart(2, "0")}`;
   }
-  return (
-    sign + (exponent < 0 ? `0.${"0".repeat(-exponent - 1)}${figures}` : withPoint(exponent + 1))
-  );
+  if (exponent < 0) return `${sign}0.${"0".repeat(-exponent - 1)}${figures}`;
+  return sign + withPoint(exponent + 1);
 }
 
 // Python sends an exact tie to the even digit, where JavaScript sends it up.

@@ -5,12 +5,13 @@ const ZOOM = 1.3;
 const PANS = { ArrowLeft: [-60, 0], ArrowRight: [60, 0], ArrowUp: [0, -60], ArrowDown: [0, 60] };
 
 function makePlayback(app) {
-  const { root, page, work, part, camera, quiz } = app,
-    last = page.frames.length - 1;
+  const { root, page, work, part, camera, quiz } = app;
+  const last = page.frames.length - 1;
   let timer = null;
 
   function pause() {
-    timer = clearInterval(timer);
+    clearInterval(timer);
+    timer = null;
     part(".play").textContent = "Play";
   }
 
@@ -26,41 +27,53 @@ function makePlayback(app) {
     app.go(target);
   }
 
+  const back = () => jump(work.frame - 1);
+  const zoomIn = () => camera.zoom(ZOOM);
+  const zoomOut = () => camera.zoom(1 / ZOOM);
+
   function next() {
     jump(work.frame + 1);
     if (quiz.isOpen(work.frame)) part(".guess").focus();
   }
 
-  function press(event) {
-    const { key, target } = event,
-      box = target.closest(".node")?.dataset.id;
+  const keys = {
+    ArrowRight: next,
+    PageDown: next, // what a presenter's clicker sends
+    ArrowLeft: back,
+    PageUp: back,
+    Home: () => jump(0),
+    End: () => jump(last),
+    " ": playOrPause,
+    Escape: () => app.select(null),
+    "+": zoomIn,
+    "=": zoomIn,
+    "-": zoomOut,
+    0: camera.fit,
+  };
+
+  // A key is not ours if it is a shortcut, is pressed elsewhere, or works the control in focus.
+  function isOurs({ key, target, ctrlKey, metaKey, altKey }) {
     const isAlone = document.querySelectorAll(".gradwalk").length === 1 && target === document.body;
-    if (!(isAlone || root.contains(target)) || event.ctrlKey || event.metaKey || event.altKey)
-      return;
+    if (ctrlKey || metaKey || altKey || !(isAlone || root.contains(target))) return false;
+    if (target.type !== "text") return !(key === " " && target.matches("button, [type=checkbox]"));
     const leavesGuess = target === part(".guess") && !target.value && key.startsWith("Arrow");
-    const isTyping = target.type === "text" && !leavesGuess && !key.startsWith("Page");
-    if (isTyping || (key === " " && target.matches("button, [type=checkbox]"))) return;
-    const action =
-      event.shiftKey && PANS[key]
-        ? () => camera.pan(...PANS[key])
-        : {
-            ArrowRight: next,
-            PageDown: next, // what a presenter's clicker sends
-            ArrowLeft: () => jump(work.frame - 1),
-            PageUp: () => jump(work.frame - 1),
-            Home: () => jump(0),
-            End: () => jump(last),
-            " ": playOrPause,
-            Enter: box && (() => app.select(box)),
-            Escape: () => app.select(null),
-            "+": () => camera.zoom(ZOOM),
-            "=": () => camera.zoom(ZOOM),
-            "-": () => camera.zoom(1 / ZOOM),
-            0: camera.fit,
-          }[key];
-    if (!action) return;
+    return leavesGuess || key.startsWith("Page");
+  }
+
+  function press(event) {
+    if (!isOurs(event)) return;
+    const { key, shiftKey, target } = event;
+    const box = target.closest(".node");
+    if (shiftKey && key in PANS) camera.pan(...PANS[key]);
+    else if (key === "Enter" && box) app.select(box.dataset.id);
+    else if (key in keys) keys[key]();
+    else return;
     event.preventDefault();
-    action();
+  }
+
+  // A button that was clicked gives up the focus, or Space would press it again.
+  function takeFocus({ detail, target }) {
+    if (detail && target.matches("button, [type=checkbox]")) root.focus({ preventScroll: true });
   }
 
   function show() {
@@ -74,20 +87,13 @@ function makePlayback(app) {
   }
 
   document.addEventListener("keydown", press);
-  // A button that was clicked gives up the focus, or Space would press it again.
-  root.addEventListener(
-    "click",
-    ({ detail, target }) => {
-      if (detail && target.matches("button, [type=checkbox]")) root.focus({ preventScroll: true });
-    },
-    { capture: true },
-  );
-  part(".back").onclick = () => jump(work.frame - 1);
+  root.addEventListener("click", takeFocus, { capture: true });
+  part(".back").onclick = back;
   part(".next").onclick = next;
   part(".play").onclick = playOrPause;
   part(".slider").max = last;
   part(".slider").oninput = ({ target }) => jump(Number(target.value));
-  part(".zoom-in").onclick = () => camera.zoom(ZOOM);
-  part(".zoom-out").onclick = () => camera.zoom(1 / ZOOM);
+  part(".zoom-in").onclick = zoomIn;
+  part(".zoom-out").onclick = zoomOut;
   return { show };
 }

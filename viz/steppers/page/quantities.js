@@ -25,19 +25,18 @@ function makeMoment({ page, graph, pass }, { known, taken }) {
 
   const readers = {
     value: (node) => onceKnown(node, pass.values[node]),
-    gradient: (...nodes) =>
-      nodes.includes(graph.root) && taken !== null
-        ? { state: "final", amount: 1 }
-        : sumOf(
-            nodes.flatMap((node) => graph.arrivals[node]),
-            nodes.length > 1,
-          ),
+    gradient(...nodes) {
+      if (nodes.includes(graph.root) && taken !== null) return { state: "final", amount: 1 };
+      const arrivals = nodes.flatMap((node) => graph.arrivals[node]);
+      return sumOf(arrivals, nodes.length > 1);
+    },
     carried: (link) => sumOf(page.links[link].steps, page.links[link].isNorm),
     local(link) {
       const [step] = page.links[link].steps;
       return step < taken ? { state: "final", amount: pass.locals[step] } : UNREACHED;
     },
-    probability: (normaliser, position, box) => onceKnown(box, pass.slopes[normaliser][position]), // a softmax is the slope of logsumexp
+    // A softmax is the slope of logsumexp.
+    probability: (normaliser, position, box) => onceKnown(box, pass.slopes[normaliser][position]),
     idle(low, high, ...units) {
       const isIdle = (node) =>
         pass.values[node] <= (low ?? -Infinity) || pass.values[node] >= (high ?? Infinity);
@@ -55,8 +54,8 @@ function makeMoment({ page, graph, pass }, { known, taken }) {
 
   function text(span) {
     if (typeof span === "string") return span;
-    const { state, amount } = read(span),
-      [kind] = span;
+    const { state, amount } = read(span);
+    const [kind] = span;
     if (state === "unreached") return "?";
     const written = (kind === "local" || kind === "term" ? factor : number)(amount, page.digits);
     return kind === "gradient" && state === "partial" ? `${written} so far` : written;

@@ -1,12 +1,13 @@
 // What the quiz asks in a frame: {lines, answer, accepts}, or null if it could not be answered.
 
 const DUST = 1e-14; // 0.1 + 0.2 − 0.3 is 0 on paper
+const SUMS = ["add", "sub", "total", "mean", "dot"];
 
 function questionOf(app, frame) {
-  const { page, graph, pass } = app,
-    step = graph.steps[frame.step];
-  const box = step?.node ?? frame.node,
-    [shown, asked] = page.formulas[box] ?? [];
+  const { page, graph, pass } = app;
+  const step = graph.steps[frame.step];
+  const box = step?.node ?? frame.node;
+  const [shown, asked] = page.formulas[box] ?? [];
   const formula = asked === 1 ? shown : asked;
   if (!formula || pass.fault) return null;
   const answer = step ? pass.contributions[frame.step] : pass.values[box];
@@ -16,36 +17,30 @@ function questionOf(app, frame) {
   // The fewest digits at which correct arithmetic on the numbers shown is safely right.
   for (let digits = page.digits; digits <= 17; digits += 1) {
     if (!redone(app, box, step, digits).every((x) => fits(x, page.tolerance / 4))) continue;
+    const accepts = (guess) => fits(guess, page.tolerance);
     const line = workedOut(app, formula, digits);
-    const lines = !step
-      ? [`${line}?`]
-      : [
-          line + shortest(pass.values[box], digits),
-          `${partial(app, box)} = ${shortest(pass.grads[box] ?? 0, digits)}`,
-          `${frame.unsolved}. How much is added?`,
-        ];
-    return { lines, answer, accepts: (guess) => fits(guess, page.tolerance) };
+    if (!step) return { lines: [`${line}?`], answer, accepts };
+    const lines = [
+      line + shortest(pass.values[box], digits),
+      `${partial(app, box)} = ${shortest(pass.grads[box] ?? 0, digits)}`,
+      `${frame.unsolved}. How much is added?`,
+    ];
+    return { lines, answer, accepts };
   }
   return null;
 }
 
 function sizeOfTerms({ graph, pass }, node) {
-  const sizes = operandsOf(graph, node, pass.values).map((x, i) =>
-    Math.abs(x * pass.slopes[node][i]),
-  );
-  return ["add", "sub", "total", "mean", "dot"].includes(graph.nodes[node].rule.name)
-    ? graph.nodes[node].operands.reduce(
-        (sum, x, i) => sum + (sizes[i] || Math.abs(pass.values[x])),
-        0,
-      )
-    : 0;
+  if (!SUMS.includes(graph.nodes[node].rule.name)) return 0;
+  const terms = operandsOf(graph, node, pass.values).map((x, i) => x * pass.slopes[node][i] || x);
+  return sum(terms.map(Math.abs));
 }
 
 // What a student gets from the rounded numbers. For a step they may use the box's value as it
 // is shown, as in y(1 − y), or work it out again.
 function redone({ graph, pass }, box, step, digits) {
-  const order = graph.folded(box),
-    values = [];
+  const order = graph.folded(box);
+  const values = [];
   for (const node of order) {
     for (const x of graph.nodes[node].operands) {
       values[x] ??= rounded(pass.values[x], x < graph.nodes.length ? digits : graph.constantDigits);

@@ -3,11 +3,11 @@
 const MOST_TO_REVISIT = 8;
 
 function makeQuiz(app) {
-  const { page, work, part } = app,
-    last = page.frames.length - 1;
+  const { page, work, part } = app;
+  const last = page.frames.length - 1;
   const rule = `An answer within ${number(100 * page.tolerance, 6)}% of the true value is right.`;
-  let questions = new Map(),
-    askedOf = null;
+  let questions = new Map();
+  let askedOf = null;
 
   function question(at) {
     if (askedOf !== app.pass) [questions, askedOf] = [new Map(), app.pass];
@@ -47,19 +47,17 @@ function makeQuiz(app) {
     app.show();
   }
 
+  function linkTo(at) {
+    const [textContent] = page.frames[at].title.split(" of ");
+    return element("button", { textContent, onclick: () => app.go(at) });
+  }
+
   function summary(answered) {
     const forward = answered.filter((at) => page.frames[at].taken === null);
     const backward = answered.filter((at) => page.frames[at].taken !== null);
     const halves = Object.entries({ forward, backward }).filter(([, frames]) => frames.length);
     const missed = answered.filter((at) => !wasRight(at)).sort((a, b) => a - b);
-    const links = missed
-      .slice(0, MOST_TO_REVISIT)
-      .map((at) =>
-        element("button", {
-          textContent: page.frames[at].title.split(" of ")[0],
-          onclick: () => app.go(at),
-        }),
-      );
+    const links = missed.slice(0, MOST_TO_REVISIT).map(linkTo);
     return [
       element("strong", { textContent: `Quiz finished: ${score(answered)}. ` }),
       `${halves.map(([half, frames]) => `Going ${half}, ${score(frames)}.`).join(" ")} `,
@@ -68,9 +66,9 @@ function makeQuiz(app) {
   }
 
   function show() {
-    const at = work.frame,
-      isAsking = isOpen(at),
-      answered = [...work.guesses.keys()];
+    const at = work.frame;
+    const isAsking = isOpen(at);
+    const answered = [...work.guesses.keys()];
     app.root.classList.toggle("quizzing", work.quiz);
     part(".quiz").checked = work.quiz;
     part(".score").textContent = answered.length ? ` · ${score(answered)}` : "";

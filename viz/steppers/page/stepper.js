@@ -3,16 +3,12 @@
 
 function startStepper(root) {
   const part = (selector) => root.querySelector(selector);
-  const page = JSON.parse(part("script").textContent),
-    graph = readGraph(page.graph);
-  const { frames } = page,
-    last = frames.length - 1,
-    svg = part("svg");
-  for (const [id, [source, target, ...runs]] of Object.entries(page.links)) {
-    const steps = runs.flatMap(everyNumberIn),
-      sources = new Set(steps.map((at) => graph.steps[at].input));
-    page.links[id] = { source, target, steps, isNorm: sources.size > 1 };
-  }
+  const page = JSON.parse(part("script").textContent);
+  const graph = readGraph(page.graph);
+  const { frames } = page;
+  const last = frames.length - 1;
+  const svg = part("svg");
+  page.links = readLinks(page.links, graph);
 
   const app = { root, part, page, graph, go, edit, adopt, select, notify, show };
   const work = (app.work = freshWork(app));
@@ -21,8 +17,8 @@ function startStepper(root) {
   app.camera = makeCamera(app, svg);
   app.quiz = makeQuiz(app);
   app.descent = makeDescent(app);
-  const link = makeLink(app),
-    fields = page.readOnly ? [] : [makeFields(app)];
+  const link = makeLink(app);
+  const fields = page.readOnly ? [] : [makeFields(app)];
   const views = [app.quiz, makePlayback(app), app.descent, ...fields, link];
   let selected = null;
 
@@ -42,7 +38,8 @@ function startStepper(root) {
   // Other numbers make other questions, so the quiz starts again.
   function adopt(pass) {
     const hadGuesses = work.guesses.size > 0;
-    [app.pass, work.numbers] = [pass, pass.values];
+    app.pass = pass;
+    work.numbers = pass.values;
     app.quiz.restart();
     show();
     if (hadGuesses && !pass.fault) notify("The numbers have changed, so the score starts again.");
@@ -60,24 +57,20 @@ function startStepper(root) {
   }
 
   function show() {
-    const frame = frames[work.frame],
-      { fault } = app.pass,
-      isAsking = app.quiz.isOpen(work.frame);
+    const frame = frames[work.frame];
+    const { fault } = app.pass;
+    const isAsking = app.quiz.isOpen(work.frame);
     const moment = (app.moment = makeMoment(app, isAsking ? frames[work.frame - 1] : frame));
     const failed = fault ? app.picture.holding(fault.node) : [];
-    app.picture.paint(
-      moment,
-      moment.taken === frames[last].taken ? moment : makeMoment(app, frames[last]),
-      { lit: frame.lit, selected: [selected], failed },
-    );
+    const final = moment.taken === frames[last].taken ? moment : makeMoment(app, frames[last]);
+    const lines = isAsking ? app.quiz.question(work.frame).lines : captionOf(app, frame, moment);
+    app.picture.paint(moment, final, { lit: frame.lit, selected: [selected], failed });
     part(".title").textContent = frame.title;
-    setLines(
-      part(".lines"),
-      isAsking ? app.quiz.question(work.frame).lines : captionOf(app, frame, moment),
-    );
+    setLines(part(".lines"), lines);
     part(".details").hidden = !selected;
-    if (selected)
+    if (selected) {
       setLines(part(".contributions"), contributionLines(app, page.boxes[selected], moment));
+    }
     notify(fault?.message ?? "");
     part(".notice").classList.toggle("wrong", Boolean(fault));
     for (const view of views) view.show();
@@ -90,8 +83,8 @@ function startStepper(root) {
 
   // A quiz on the backward pass alone starts there again.
   function renew() {
-    const pass = newNumbers(app),
-      answered = [...work.guesses.keys()];
+    const pass = newNumbers(app);
+    const answered = [...work.guesses.keys()];
     if (!pass) return notify("No other numbers were found that every operation accepts.");
     const isBackward = answered.length && answered.every((at) => frames[at].taken !== null);
     if (work.quiz) work.frame = isBackward ? frames.findIndex(({ taken }) => taken === 0) : 0;
@@ -111,4 +104,14 @@ function startStepper(root) {
   link.restore();
 }
 
-const everyNumberIn = ([start, stop]) => Array.from({ length: stop - start }, (_, i) => start + i);
+// Each comes as [source, target, ...runs], where a run is a range of steps.
+function readLinks(links, graph) {
+  const range = ([start, stop]) => Array.from({ length: stop - start }, (_, i) => start + i);
+  const read = {};
+  for (const [id, [source, target, ...runs]] of Object.entries(links)) {
+    const steps = runs.flatMap(range);
+    const inputs = new Set(steps.map((at) => graph.steps[at].input));
+    read[id] = { source, target, steps, isNorm: inputs.size > 1 };
+  }
+  return read;
+}
