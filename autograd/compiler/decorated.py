@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, update_wrapper
 from time import perf_counter
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from autograd.compiler.plain import as_plain_numbers
 from autograd.compiler.program import Program
 from autograd.compiler.trace import Trace, trace
 from autograd.compiler.tracking import Tracked
@@ -64,12 +66,13 @@ class Decorated:
     def _trace(self, shape: Any, count: int, others: list[Any]) -> Trace:
         def call(symbols: list[Value]) -> list[Any]:
             args, kwargs = _filled(shape, iter(symbols), iter(others))
-            return one_output(self.__wrapped__(*args, **kwargs))
+            with as_plain_numbers(symbols):
+                return one_output(self.__wrapped__(*args, **kwargs))
 
         try:
             return trace(call, {"x": max(count, 1)})
         except NotANumberError as error:
-            if "not Symbol" not in str(error):
+            if not re.search(r"not \w+ Symbol\(", str(error)):
                 raise
             raise TraceError(
                 "traced arguments are Values already: write x, not Value(x)"

@@ -4,14 +4,16 @@ A global or an attribute counts only if some code on the way names it, so a list
 model merely carries does not. Values are not entered: a program reads their numbers afresh.
 """
 
+import dis
 import pickle
 import random
 import sys
 import sysconfig
 import threading
+from array import array as PackedArray
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from io import IOBase
 from types import (
     BuiltinMethodType,
@@ -92,7 +94,9 @@ class Reach:
             self._follow([sys.modules["torch"].default_generator], "torch")
         elif isinstance(thing, _WRAPPERS):
             self._follow([getattr(thing, name, None) for name in _WRAPPED], path)
-        elif hasattr(type(thing), "__array__") and hasattr(type(thing), "shape"):
+        elif isinstance(thing, (PackedArray, bytearray)) or (
+            hasattr(type(thing), "__array__") and hasattr(type(thing), "shape")
+        ):
             self._enter_array(thing, path)
         elif isinstance(thing, (type, ModuleType)):
             self._enter_namespace(thing)
@@ -105,14 +109,22 @@ class Reach:
     def _enter_function(self, function: FunctionType) -> None:
         code, name = function.__code__, function.__name__
         if _home(function) != "autograd":
-            self._learn(names := _names_in(code), by_user := not _is_library(function))
-            for variable in names & function.__globals__.keys() if by_user else ():
-                self._entry(variable, function.__globals__, variable)
+            self._learn(_names_in(code), by_user := not _is_library(function))
+            if by_user:
+                self._enter_globals(code, function.__globals__)
         for variable, cell in zip(code.co_freevars, function.__closure__ or ()):
             access = cell, "cell_contents"
             self._place(variable, partial(_or_absent, getattr, *access), partial(setattr, *access))
         self._follow((function.__defaults__, function.__kwdefaults__), name)
         self._attributes(vars(function), name)
+
+    def _enter_globals(self, code: CodeType, variables: dict[str, Any]) -> None:
+        """`model.loss` names no global, though a loop may well have one called `loss`."""
+        named = _operands(code, "_GLOBAL") | _operands(code, "LOAD_NAME")
+        for name in list(variables) if named & {"globals", "eval"} else named & variables.keys():
+            if not name.startswith("__"):
+                self._entry(name, variables, name)
+        self._follow([sys.modules.get(name) for name in _operands(code, "IMPORT_NAME")], "")
 
     def _enter_namespace(self, owner: type | ModuleType) -> None:
         """A class or a module. A library's holds no settings, but may lead to a generator."""
@@ -157,7 +169,7 @@ class Reach:
             self._store(path, thing, partial(_refill, thing, fill, list(thing)))
 
     def _enter_array(self, array: Any, path: str) -> None:
-        """NumPy's, pandas' or a tensor. Only NumPy's can be put back."""
+        """NumPy's, Python's, pandas' or a tensor. Only NumPy's can be put back."""
         source = array.detach() if hasattr(array, "detach") else array  # it shares the numbers
         saved = np.array(source)
 
@@ -243,6 +255,13 @@ def _generator_state(thing: Any) -> tuple[Callable[[], Any], Callable[[Any], Any
 def _names_in(code: CodeType) -> set[str]:
     inner = [_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
     return set(code.co_names).union(*inner)
+
+
+@lru_cache(maxsize=4096)
+def _operands(code: CodeType, kind: str) -> frozenset[str]:
+    """The names that are used by bytecode instructions of this kind."""
+    own = frozenset(x.argval for x in dis.get_instructions(code) if x.opname.endswith(kind))
+    return own.union(*[_operands(x, kind) for x in code.co_consts if isinstance(x, CodeType)])
 
 
 def _module(thing: Any) -> str:

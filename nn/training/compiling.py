@@ -9,11 +9,13 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from autograd import DomainError, TraceError, Value
+from autograd.compiler.plain import as_plain_numbers
 from autograd.compiler.program import Program
 from autograd.compiler.trace import Trace, trace
 from autograd.compiler.watching import Watch
@@ -163,8 +165,12 @@ class Programs:
         return self._watch
 
     def _trace(self, function: RowFunction, key: Key) -> Compiled:
+        def call(x: list[Value], *targets: list[Value]) -> Sequence[Any]:
+            with as_plain_numbers(chain(*targets)):  # a Module makes Values of its inputs alone
+                return function(x, *targets)
+
         with self._unchanging(), _noting_reads(self._optimizer) as reads:
-            traced = trace(function, dict(zip("xt", key[1])))
+            traced = trace(call, dict(zip("xt", key[1])))
         if reads and not self.reads_optimizer:
             self.reads_optimizer, self._watch = True, None
             return self._trace(function, key)

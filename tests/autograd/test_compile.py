@@ -1,17 +1,19 @@
 """`compile` as users call it: what may be traced, what is noticed afterwards, and `@compile`."""
 
+import array
 import copy
 import gc
 import itertools
 import math
 import pickle
 import random
+import sys
 import threading
 import time
 from collections import deque, namedtuple
 from dataclasses import dataclass
 from functools import partial
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -199,9 +201,10 @@ def helper():
 
 def settings():
     """Ways to keep a number, each as a reader and a writer."""
-    scale, listed, keyed, array = 1.0, [[1.0]], {"scale": 1.0}, np.ones(2)
+    scale, listed, keyed, cells = 1.0, [[1.0]], {"scale": 1.0}, np.ones(2)
     spaced, slotted, holder, series = SimpleNamespace(k=1.0), Slotted(), Holder(), pd.Series([1.0])
     hiding, kind = Holder(), type("Kind", (), {"k": 1.0})
+    packed, script = array.array("d", [1.0]), {"k": 1.0}
 
     def rebind(number):
         nonlocal scale
@@ -211,7 +214,9 @@ def settings():
     yield helper, partial(globals().__setitem__, "SCALE")
     yield lambda: listed[0][0], partial(listed[0].__setitem__, 0)
     yield lambda: keyed["scale"], partial(keyed.__setitem__, "scale")
-    yield lambda: array[1], partial(array.__setitem__, 1)
+    yield lambda: cells[1], partial(cells.__setitem__, 1)
+    yield lambda: packed[0], partial(packed.__setitem__, 0)
+    yield eval("lambda: globals()['k']", script), partial(script.__setitem__, "k")
     yield lambda: series.iloc[0], partial(series.iloc.__setitem__, 0)
     yield lambda: spaced.k, partial(setattr, spaced, "k")
     yield lambda: getattr(spaced, "".join("k")), partial(setattr, spaced, "k")
@@ -228,6 +233,20 @@ def test_a_plain_number_that_has_changed_is_noticed(read, write, monkeypatch):
     for number in (1.0, 10.0, -3.0, 1.0):
         write(number)
         assert fast([2])[0] == 2 * number and direct(2).data == 4 * number
+
+
+def test_a_module_that_the_function_imports_is_watched(monkeypatch):
+    monkeypatch.setitem(sys.modules, "config", module := ModuleType("config"))
+
+    @ag.compile
+    def f(x):
+        from config import scale
+
+        return scale * x * W
+
+    for number in (1, 5):
+        module.scale = number
+        assert f(1).data == 2 * number
 
 
 def test_a_custom_operations_rules_are_watched_too():
@@ -439,3 +458,51 @@ def test_errors_come_when_the_engine_would_raise_them():
 def test_bad_calls(f, argument, error, words):
     with pytest.raises(error, match=words):
         ag.compile(f)(argument)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda a, b: where(a == b, W, -W),
+        lambda a, b: W * (a + 1 != 2 * b),
+        lambda a, b: where(W == a, W, b) * W,  # noqa: SIM300
+        lambda a, b: W * ((a > 1) | (b == a)),
+    ],
+)
+def test_arguments_are_compared_as_the_numbers_that_they_are(f):
+    fast = ag.compile(f)
+    for pair in itertools.product(range(4), repeat=2):
+        assert gradients(fast(*pair), [W]) == gradients(f(*pair), [W])
+
+
+@pytest.mark.parametrize(
+    ("f", "words"),
+    [
+        (lambda xs: W * (xs[0] in {0, 3}), "dict or a set"),
+        (lambda xs: W * {2: 5}.get(xs[0] - 1, 1), "dict or a set"),
+        (lambda xs: W * len(set(xs)), "dict or a set"),
+        (lambda xs: W * (xs[0] in xs[1:]), "where"),
+        (lambda xs: W * (xs[0] & 1), "only 0 and 1, not 3"),
+        (lambda xs: W * (xs[0] % 2), "pass it in"),
+        (lambda xs: sum(W for _ in range(xs[0])), r"len\(\)"),
+    ],
+)
+def test_what_only_a_plain_number_can_do_is_refused(f, words):
+    with pytest.raises(ValueError, match=words):
+        ag.compile(f)([3, 3])
+
+
+def test_truths_that_are_passed_in_may_be_joined():
+    fast = ag.compile(lambda m: W * (m[0] & m[1] | m[2]))
+    for a, b, c in itertools.product([False, True], repeat=3):
+        assert fast([a, b, c]).data == 2 * ((a and b) or c)
+
+
+def test_a_global_is_not_mistaken_for_an_attribute_of_its_name(monkeypatch):
+    monkeypatch.setattr(tracking, "_PATIENCE", math.inf)
+    script = {"model": SimpleNamespace(loss=lambda x: W * x), "loss": 0}
+    fast, traces = ag.compile(eval("lambda x: model.loss(x)", script)), []
+    fast(1)
+    monkeypatch.setattr(decorated, "trace", traces.append)
+    script["loss"] = fast(2)
+    assert fast(3).data == 6 and not traces

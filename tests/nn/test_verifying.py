@@ -84,6 +84,17 @@ def test_subtler_things_that_a_trace_would_freeze(formula, loss, capsys):
     assert "eagerly" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    "weight", [lambda t: {3: 5}.get(t[0], 1), lambda t: ag.where(t[0] == t[1], 5, 1)]
+)
+def test_a_loss_may_single_out_a_rare_target(weight):
+    targets = np.c_[np.arange(11.0), np.full(11, 3)]
+    assert_runs_alike(
+        lambda: (nn.MLP(6, [2], seed=0), {"loss": lambda y, t: weight(t) * nn.mse(y, t) / 9}),
+        Y=targets,
+    )
+
+
 @pytest.mark.parametrize("kind", [nn.SGD, nn.Adam])
 @pytest.mark.parametrize(
     "share",
