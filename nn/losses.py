@@ -4,8 +4,9 @@ from itertools import zip_longest
 from typing import Any
 
 from autograd import Value, dot, log, mean, ops, softplus, take, total
+from autograd.compiler.elementwise import LOG_OF_PROBABILITY
 from autograd.functions import normalised
-from autograd.passes.symbols import require, surely
+from autograd.passes.symbols import has_number, require, surely
 from autograd.support.scalars import as_number, is_row
 
 _SMALLEST_P = 1e-305  # below this, the gradient 1/p is about to overflow
@@ -69,7 +70,7 @@ def _surprise(p: Any) -> Any:
         return normaliser - logit
     if _made_by(ops.sigmoid, p) and surely(p < _SMALLEST_P):
         return softplus(-p.operands[0])
-    return -log(p)
+    return -_log(p)
 
 
 def _surprise_at_not(p: Any) -> Any:
@@ -78,7 +79,11 @@ def _surprise_at_not(p: Any) -> Any:
         (logit,) = p.operands
         rest = 1 - p + ops.residue(logit)
         return softplus(logit) if rest < _SMALLEST_P else -log(rest)
-    return -log(1 - p)
+    return -_log(1 - p)
+
+
+def _log(p: Any) -> Any:
+    return log(p) if has_number(p) else LOG_OF_PROBABILITY(p)
 
 
 def _made_by(op: Any, x: Any) -> bool:

@@ -22,6 +22,12 @@ COMPARISONS = (np.less, np.less_equal, np.equal, np.not_equal)
 # What softmax takes from every logit. No gradient goes to it, since all that it got would cancel.
 SHIFT = Op("shift", "{0}", float, lambda x, y: 0.0, array="{0}", flat=True)
 
+# The logarithm in a cross-entropy. On Values, that loss turns to the logits if a probability is too
+# small; it cannot choose in a trace, so it marks where the compiler is to do so.
+LOG_OF_PROBABILITY = Op(
+    "log", ops.log.notation, ops.log.value, *ops.log.derivatives, array=ops.log.array
+)
+
 # Operations on a list that NumPy takes a pair at a time.
 FOLDED: dict[Op, np.ufunc] = {ops.total: np.add, ops.maximum: np.maximum, ops.minimum: np.minimum}
 

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from autograd import ops
+from autograd.compiler.elementwise import LOG_OF_PROBABILITY
 from autograd.compiler.trace import Trace
 from autograd.functions import normalised, take
 from autograd.op import Op
@@ -37,7 +38,7 @@ def _applied(op: Op, xs: list[Any], shift: Any) -> Any:
         for normaliser in [x for x in xs if _made_by(ops.logsumexp, x)][:1]:
             if shifted := shift(normaliser):
                 xs = [shifted[1] if x is normaliser else x - shifted[0] for x in xs]
-    if op is ops.log and isinstance(p := xs[0], Value) and p.data < _SATURATED:
+    if op is LOG_OF_PROBABILITY and isinstance(p := xs[0], Value) and p.data < _SATURATED:
         if p.op is ops.share:
             return ops.sub(*p.operands)
         if p.op is ops.sigmoid:

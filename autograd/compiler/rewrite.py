@@ -1,7 +1,7 @@
 """From a trace as it was written to a graph of what it computes.
 
 A sum is one node however it was bracketed, and its products are one `dot` however they were
-spelled. Softmax and the logarithms of probabilities take forms that cannot overflow.
+spelled. Softmax and the logarithms in the cross-entropies take forms that cannot overflow.
 """
 
 from collections import Counter
@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.compiler.elementwise import SHIFT
+from autograd.compiler.elementwise import LOG_OF_PROBABILITY, SHIFT
 from autograd.compiler.group import CONSTANTS, HELD, PARAMETERS, Graph, Vector
 from autograd.compiler.sums import Side, Sides, Sum, flattened
 from autograd.compiler.trace import Trace
@@ -204,10 +204,12 @@ class Rewritten:
 
     def _log(self, _: Value, p: Any) -> int:
         surprise = self._surprise(p)
-        return _NO_MATCH if surprise == _NO_MATCH else self._make(ops.neg, surprise)
+        if surprise == _NO_MATCH:
+            return self._make(ops.log, self._node[p])
+        return self._make(ops.neg, surprise)
 
     def _neg(self, _: Value, x: Any) -> int:
-        p = self._operands(x, ops.log)
+        p = self._operands(x, LOG_OF_PROBABILITY)
         return self._surprise(*p) if p else _NO_MATCH
 
     def _sub(self, _: Value, a: Any, b: Any) -> int:
@@ -226,7 +228,7 @@ _SPECIAL: dict[Op, Callable[..., int]] = {
     ops.take: Rewritten._take,
     ops.logsumexp: Rewritten._logsumexp,
     ops.share: Rewritten._share,
-    ops.log: Rewritten._log,
+    LOG_OF_PROBABILITY: Rewritten._log,
     ops.neg: Rewritten._neg,
     ops.sub: Rewritten._sub,
 }

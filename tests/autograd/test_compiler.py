@@ -168,6 +168,8 @@ def random_network(seed):
                     lambda w, v, b: ag.maximum([*w, *v][: rng.randint(1, 9)]) - ag.minimum(*v, b),
                     lambda w, v, b: ag.take([*w, b], index) * ag.where(v[0] > 0.1, w[0], b),
                     lambda w, v, b: ag.log(ag.take(ag.softmax([*v, b]), index)),
+                    lambda w, v, b: nn.cross_entropy(ag.softmax([*v, b]), index),
+                    lambda w, v, b: nn.binary_cross_entropy(b.sigmoid(), v[0].sigmoid()),
                     lambda w, v, b: ag.log(1 - ag.sigmoid(b)) - ag.log(ag.sigmoid(v[0] * w[0])),
                 ]
             )
@@ -543,6 +545,14 @@ def test_saturated_probabilities_are_as_in_the_engine(f, point, on_arrays, monke
     close(gradients, by_x)
 
 
+@pytest.mark.parametrize(
+    "p", [lambda z: ag.softmax([z, 0])[1], lambda z: (-z).sigmoid(), lambda z: 1 - z.sigmoid()]
+)
+def test_a_logarithm_of_ones_own_fails_where_the_engines_does(p):
+    with pytest.raises(DomainError, match=r"row 1: log\(0\)"):
+        run(program_of(lambda x: -ag.log(p(x[0])), 1), [[1], [900]])
+
+
 def test_a_gradient_that_overflows_only_in_the_sum_over_rows():
     w = Value(1e-300)
     with pytest.raises(DomainError, match="summed over the rows"):
@@ -622,7 +632,9 @@ def test_a_batch_raises_for_an_overflow_that_a_later_step_would_hide():
 def test_a_probability_computed_outside_is_only_a_number():
     p = Value(0.3).sigmoid()
     for parameters in (), [p]:
-        values, gradient = run(program_of(lambda x: x[0] * p.log(), 1, parameters), [[2]])
+        values, gradient = run(
+            program_of(lambda x: -x[0] * nn.binary_cross_entropy(p, 1), 1, parameters), [[2]]
+        )
         close(values, 2 * math.log(p.data))
     close(gradient, 2 / p.data)
 
@@ -661,10 +673,12 @@ def test_a_gradient_that_two_arrays_receive_is_not_added_to_in_place():
 @pytest.mark.parametrize(
     "f",
     [
-        lambda x: ag.log(2 - x[0].sigmoid()),
-        lambda x: ag.log(ag.take([ag.softmax(x)[0], ag.softmax(x[1:])[0]], x[0].step())),
+        lambda x: nn.binary_cross_entropy(0.99 - x[0].sigmoid(), 1),
+        lambda x: nn.binary_cross_entropy(
+            ag.take([ag.softmax(x)[0], ag.softmax(x[1:])[0]], x[0].step()), 1
+        ),
         lambda x: ag.logsumexp(x[:2]) - x[2],
-        lambda x: ag.ops.share(x[2], ag.logsumexp(x[:2])).log(),
+        lambda x: nn.binary_cross_entropy(ag.ops.share(x[2] - 2, ag.logsumexp(x[:2])), 1),
     ],
 )
 def test_what_only_looks_like_a_stable_form(f, only_arrays):
