@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from autograd import Value
+from autograd.compiler.compiled import Compiled
+from autograd.compiler.decorated import Decorated
 
 _PLAIN = (int, float, str, bytes, type(None), np.generic)
 _DEEPEST_DATA = 4
@@ -57,7 +59,7 @@ def _contents(item: Any, layouts: dict[type, tuple[list[str], list[Any]]]) -> Co
         return sorted((x for x in item if isinstance(x, Value)), key=lambda x: x.serial)
     if isinstance(item, np.ndarray):
         return item.ravel().tolist() if item.dtype == object else []
-    if isinstance(item, (type, ModuleType)):
+    if isinstance(item, (type, ModuleType, Compiled, Decorated)):  # their Values are no one's
         return []
     if hasattr(type(item), "iloc"):  # pandas
         columns = [column for _, column in item.items()] if item.ndim == 2 else [item]

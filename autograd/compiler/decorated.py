@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, update_wrapper
 from time import perf_counter
@@ -77,6 +78,13 @@ class Decorated:
             raise TraceError(
                 "traced arguments are Values already: write x, not Value(x)"
             ) from error
+
+    def __reduce__(self) -> Any:
+        """A copy makes its own programs. A decorated function goes by its name, as any does."""
+        name = getattr(self, "__name__", "")
+        if getattr(sys.modules.get(self.__module__), name, None) is self:
+            return name
+        return Decorated, (self.__wrapped__,)
 
     def __repr__(self) -> str:
         return f"<compiled function {getattr(self, '__name__', '')}; see .source>"

@@ -408,6 +408,28 @@ def test_a_method_and_a_function_of_no_arguments():
     assert gradients(a.loss(), [a.slope]) == [9, 6] and gradients(b.loss(), [b.slope]) == [125, 75]
 
 
+@ag.compile
+def doubled(x):
+    return W * x
+
+
+class Scaled(nn.Module):
+    def __init__(self):
+        self.w, self.loss, self.other = Value(1.0), ag.compile(self.as_written), doubled
+
+    def as_written(self, x):
+        return self.w * x * Value(2.0)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_model_may_hold_a_compiled_function(copied):
+    model = Scaled()
+    assert model.loss(3).data == model.other(3).data == 6 and model.parameters() == [model.w]
+    twin = copied(model)
+    twin.w.data = 5
+    assert (twin.loss(3).data, model.loss(3).data, twin.other) == (30, 6, doubled)
+
+
 def test_its_result_is_a_value_like_any_other():
     loss, weights = bigram()
     fast, rows = ag.compile(loss), ([0, 1, 2], [2, 2])
