@@ -169,7 +169,7 @@ def random_network(seed):
                     lambda w, v, b: ag.take([*w, b], index) * ag.where(v[0] > 0.1, w[0], b),
                     lambda w, v, b: ag.log(ag.take(ag.softmax([*v, b]), index)),
                     lambda w, v, b: nn.cross_entropy(ag.softmax([*v, b]), index),
-                    lambda w, v, b: nn.binary_cross_entropy(b.sigmoid(), v[0].sigmoid()),
+                    lambda w, v, b: nn.binary_cross_entropy(ag.sigmoid(b), ag.sigmoid(v[0])),
                     lambda w, v, b: ag.log(1 - ag.sigmoid(b)) - ag.log(ag.sigmoid(v[0] * w[0])),
                 ]
             )
