@@ -271,3 +271,30 @@ def test_one_bad_entry_among_many_is_found_in_few_calls(index):
 def test_bad_arguments(f, inputs, g, error, message):
     with pytest.raises(error, match=re.escape(message)):
         gradcheck(f, inputs, gradient=g)
+
+
+@pytest.mark.parametrize("large", [1e4, 1e7, 1e10 + 0.1])
+@pytest.mark.parametrize("claim", [2.5, -2, 0])
+def test_a_wrong_entry_beside_a_large_one_is_found_and_given_no_false_cause(large, claim):
+    report = gradcheck(
+        lambda w: large * w[0] + w[1] ** 2, [np.array([0.0, 1.0])], gradient=[large, claim]
+    )
+    assert [row.verdict for row in report.rows] == ["ok", "wrong"]
+    assert report.rows[1].note == "the gradient is wrong in 1 of the 2 entries compared: w[1]"
+
+
+@pytest.mark.parametrize("size", [1e-7, 1e-10])
+def test_a_small_wrong_entry_is_not_drowned_by_its_group(size):
+    scales, w = np.ones(3000), np.linspace(-0.01, 0.01, 3000)
+    scales[1234] = size
+    claim = scales * np.cos(w)
+    claim[1234] *= 2
+    report = gradcheck(lambda w: scales @ np.sin(w), [w], gradient=claim)
+    assert [row.index for row in report.rows if row.verdict == "wrong"] == [(1234,)]
+
+
+def test_a_small_entry_that_is_only_roughly_known_says_so():
+    report = gradcheck(
+        lambda a, b: math.sin(a) + 1e-13 * math.sin(b), [1, 1], gradient=[math.cos(1), 5.41e-14]
+    )
+    assert report.ok and [row.swamped for row in report.rows] == [False, True]

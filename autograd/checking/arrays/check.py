@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
-from math import inf, isfinite, nan
+from math import ceil, inf, isfinite, nan
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from autograd.checking.differences import ROUNDING, SHARP, TOLERANCE, Probe, Slo
 from autograd.checking.report import Report, Row, Verdict, kink_note
 from autograd.op import UNDEFINED
 from autograd.support.tables import Array
+from autograd.text import is_short
 
 MOST_ENTRIES = 500  # of one array that are nudged one at a time
 _GROUPS = 32  # into which the other entries are divided, to be nudged together
@@ -57,6 +58,7 @@ class _Nudger:
         self.largest = float(np.abs(finite).max(initial=0))
         with np.errstate(over="ignore"):
             single = bool((finite.astype(np.float32) == finite).all())
+        single = single and not all(map(is_short, finite))  # 2.5 fits a float32 by chance
         self.precision = float(np.finfo(np.float32 if single else np.float64).eps)
         self.typical = float(np.abs(self.flat).mean()) or 1.0
         self.rng = np.random.default_rng(0)
@@ -112,13 +114,22 @@ class _Nudger:
     def _check_together(self, entries: Array) -> list[Row]:
         """Rows for the entries that spoil their group's slope along a random direction."""
         self._unsure = 0
-        groups = np.array_split(entries, min(_GROUPS, len(entries)))
-        suspects = (i for group in groups for i in self._suspects(group))
+        suspects = (i for group in self._groups(entries) for i in self._suspects(group))
         rows = [self._row(i) for i in islice(suspects, _ENOUGH)]
         self.coverage += ", and the rest in groups"
         if not self._wrong and (self._unsure or len(rows) == _ENOUGH):
             self.coverage += ", where kinks or noise could hide an error in a few entries"
         return rows
+
+    def _groups(self, entries: Array) -> Iterator[Array]:
+        """Entries whose gradients are of like size, since a large one would drown a small one."""
+        shares = np.abs(self.claims[entries]) / (self.largest or 1)
+        bands = np.log10(shares + self.precision) // 2
+        for band in np.unique(bands):
+            alike = entries[bands == band]
+            yield from np.array_split(
+                alike, min(ceil(_GROUPS * len(alike) / len(entries)), len(alike))
+            )
 
     def _suspects(self, entries: Array) -> Iterator[int]:
         line, direction = self._line(entries, self.typical)
@@ -144,6 +155,7 @@ class _Nudger:
         if not slopes.confirm(claim) and guess == claim:  # the noise may have been overrated
             probe.noise = 2 * ROUNDING * abs(y)
             slopes = fine if claim and (fine := probe.slopes(claim)).confirm(claim) else slopes
+        zero = max(abs(claim), abs(slopes.best.slope)) <= slopes.best.margin <= self._negligible
         if not slopes.allow(claim):
             # The claim is rounded too, and so are the numbers that it was worked from.
             bend = abs(probe.at(step) + probe.at(-step) - 2 * y) / step * 1e5
@@ -156,8 +168,9 @@ class _Nudger:
             verdict, self._wrong = "wrong", self._wrong + 1
         elif slopes.sides or not allowed:
             verdict, note = "kink", kink_note("", slopes)
-        elif slopes.best.margin > max(SHARP * abs(claim), self._negligible - abs(claim)):
-            note = "rounding noise in f could hide an error of 0.1%. Compute in float64 if you can"
+        elif slopes.best.margin > SHARP * abs(claim) and not zero:
+            note = "rounding noise could hide an error of 0.1%"
+            note += ". Compute in float64 if you can" * (self._noise > 1e-5 * self._coarse)
         if not slopes.sides:
             self.measured.append(
                 Measured(i, slopes.best.slope, slopes.best.margin, verdict == "wrong")

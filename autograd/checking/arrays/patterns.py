@@ -1,6 +1,7 @@
 """What is wrong with a whole array of gradients: a sign, a factor, a transpose, a lost term."""
 
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +21,12 @@ class Measured(NamedTuple):
 
 
 class _Slopes:
-    def __init__(self, x: Input, measured: Sequence[Measured]) -> None:
+    def __init__(self, x: Input, claim: Array, measured: Sequence[Measured]) -> None:
         self.shape = x.numbers.shape
         table = np.array(measured, float).reshape(-1, 4)
         self.places, self.wrong = table[:, 0].astype(int), table[:, 3].astype(bool)
         self.slopes, self.margins = table[:, 1], table[:, 2]
+        self.errors = np.abs((self.of(claim) if claim.shape == self.shape else inf) - self.slopes)
 
     def of(self, array: Array) -> Array:
         return np.take(array, self.places)
@@ -34,11 +36,13 @@ class _Slopes:
         if array.shape != self.shape or not (np.abs(self.slopes) > 100 * self.margins).any():
             return False
         allowed = self.margins + 1e-5 * np.abs(self.slopes) + 1e-7 * np.abs(self.slopes).max()
-        return bool((np.abs(self.of(array) - self.slopes) <= allowed).all())
+        gaps = np.abs(self.of(array) - self.slopes)
+        no_nearer = self.wrong & (gaps > self.margins) & (gaps > self.errors / 10)
+        return bool((gaps <= allowed).all() and not no_nearer.any())
 
 
 def explain(x: Input, claims: dict[Input, Array], measured: Sequence[Measured]) -> str:
-    claim, slopes = claims[x], _Slopes(x, measured)
+    claim, slopes = claims[x], _Slopes(x, claims[x], measured)
     shapes = f"the gradient has shape {claim.shape}, but {x.name} has shape {slopes.shape}"
     with np.errstate(all="ignore"):
         mends = (why for mended, why in _mends(x, claims) if slopes.are(mended))
@@ -106,10 +110,10 @@ def _scattered(x: Input, claim: Array, slopes: _Slopes) -> str:
     places, true = slopes.places[slopes.wrong], slopes.slopes[slopes.wrong]
     if not len(places):
         return "the gradient lies outside the slopes on the left and on the right"
-    errors = np.abs(claim.reshape(-1)[places] - true)
+    errors = slopes.errors[slopes.wrong]
     indices = np.transpose(np.unravel_index(places, slopes.shape or (1,)))
     worst = x.entry(tuple(indices[np.argmax(errors)].tolist())[: claim.ndim])
-    if errors.max() < 1e-4 * np.abs(slopes.slopes).max():
+    if errors.max() < 1e-4 * np.abs(slopes.slopes).max() and np.median(errors / abs(true)) < 0.01:
         return f"the gradient is slightly off, most at {worst}. It may leave out an epsilon in f"
     if not claim.ndim:
         return "the gradient is not the slope of f"
