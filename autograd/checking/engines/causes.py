@@ -60,7 +60,10 @@ _TEXTS = {
     "Visit every node below the result, and the result first: in reverse topological order, or "
     "along a tape from its end",
     "repeated": "the pass runs a node's step more than once, so its share is counted again. Keep "
-    "a set of visited nodes, and run each node once, in reverse topological order",
+    "a set of visited nodes, and run each node once, in reverse topological order. A recursion "
+    "along every path must pass on the share that has just arrived, not the whole .grad",
+    "product": "the gradient is right through two operations but not through three. Hand down "
+    "the product of all the local derivatives so far, not only the latest one",
     "skipped": "the pass skips an edge that leads to a node it has already visited. Visit each "
     "node once, but add a share along every edge",
     "equality": "different nodes that hold the same number are taken for one node. Remember "
@@ -70,7 +73,7 @@ _TEXTS = {
     "sign": "the pass subtracts each share from .grad, and should add it. The minus sign of "
     "gradient descent belongs in the update of the weights",
     "altered": "the pass rounds or clips each share. Keep gradients whole: round them only to "
-    "print them, and clip them only when the pass is over",
+    "print them, and clip them only when the pass is over. A .grad of integer type rounds too",
     "stops early": "the pass misses some of the nodes below the result. It must follow every "
     "operand, and go on past a leaf: look for a break or a return where continue is meant",
     "negative": "the pass goes no further from a node whose gradient is negative. Every gradient "
@@ -81,6 +84,8 @@ _TEXTS = {
     "outlives the call: a default argument such as topo=[], a class attribute or a global",
     "unlinked": "the gradient reaches an operand of {} but goes no further. The new node does not "
     "list that operand among its children, so the pass never visits it",
+    "shared state": "the backward step of {} uses the numbers of another call. Keep what it needs "
+    "on the new node, not on the class or in a global",
     "overwrite": ".grad is set with = instead of += in the backward step of {}. A value that is "
     "used twice needs the sum of both shares, but here the second replaces the first",
     "same operand": "when both operands of {} are the same value, it gets only one of its two "

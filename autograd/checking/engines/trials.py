@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 from autograd.checking.engines import causes
@@ -103,7 +103,10 @@ class Trials:
 
     def _stages(self) -> Iterator[tuple[Callable[[], None], list[Form]]]:
         """The basic operations and the pass first, and then what is made from them."""
-        alone, joined = [self._values, self._rules], [self._links, self._chain_rule]
+        alone, joined = (
+            [self._values, self._rules],
+            [self._links, self._two_calls, self._chain_rule],
+        )
         joined += [self._sharing, self._same_operand]
         with_pass = [*alone, self._fresh_graphs, self._equal_numbers, *joined, self._shapes]
         for size in sorted({len(form.parts) for form in self.forms}):
@@ -257,6 +260,18 @@ class Trials:
         for form in self._sound(list(stuck)):
             self._blame(stuck[form][0], KNOWN["unlinked"], form)
 
+    def _two_calls(self) -> None:
+        """Each operation twice in one graph, with other numbers the second time."""
+
+        def differing(form: Form) -> Iterator[Term]:
+            for add, (first, second) in product(self._helpers, pairwise(form.points[:3])):
+                if add.method == "__add__" and not self._failures(
+                    [add(form.at(first), form.at(first))]
+                ):
+                    yield add(form.at(first), form.at(second))
+
+        self._each(differing, lambda _: KNOWN["shared state"])
+
     def _chain_rule(self) -> None:
         """Each operation under a gradient other than 1."""
 
@@ -284,6 +299,10 @@ class Trials:
     def _shapes(self) -> None:
         """Diamonds. All numbers are positive, so a share too many shows as a gradient too large."""
         forms = [Form(op, None, []) for op in self._helpers]
+        for op in self._helpers[-1:]:
+            for run in self._failures([op(op(op(Term(3.0), Term(2.0)), Term(5.0)), Term(7.0))]):
+                if close(7 * run.parting.yours, run.parting.ours):
+                    return self._blame(run, KNOWN["product"])
         for root in [*_diamonds(forms[0].op, forms[-1].op), *_random(forms, 0.2)] if forms else []:
             for run in self._failures([root] * (_REPEATS if len(root.graph()) < 8 else 2)):
                 if run.parting.yours == 0 and not causes.arrives_late(run):
@@ -340,6 +359,7 @@ def _diamonds(add: Operation, mul: Operation) -> list[Term]:
     u, c = mul(Term(3.0), Term(2.0)), Term(5.0)
     longer = mul(branch := mul(u, c), c)
     pairs = [(u, u), (u, branch), (branch, u), (branch, add(u, c)), (u, longer), (longer, u)]
+    pairs += [(add(u, u), longer), (longer, add(u, u))]
     return [add(*pair) for pair in pairs]
 
 
