@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
+from math import inf
 from typing import Any
 
 from autograd import ops
 from autograd.checking.calling import Caller, check_repeatable, listed_inputs
-from autograd.checking.differences import TOLERANCE, Probe, Slopes
+from autograd.checking.differences import TOLERANCE, Estimate, Probe, Slopes
 from autograd.checking.nudging import Edge, Nudger, is_compiled
 from autograd.checking.report import Report, Row, Verdict, kink_note, slope_text
 from autograd.errors import BadIndexError
@@ -53,7 +54,13 @@ def gradcheck(f: Callable[..., Any] | Value, inputs: Any = None, gradient: Any =
         inputs = [inputs]
     if not (nodes := [recording.find(x) for x in inputs]):
         raise ValueError("gradcheck needs at least one input")
-    return Report([*map(_Judge(recording, None).row, nodes)], [], _stale(recording, nodes))
+    judge = _Judge(recording, None)
+    rows = [judge.row(x) for x in nodes]
+    note = (
+        f"To save time, the last {judge.chained:,} numeric slopes were put together from each "
+        "operation's own finite difference."
+    )
+    return Report(rows, [note] * bool(judge.chained), _stale(recording, nodes))
 
 
 def _stale(recording: Recording, nodes: Sequence[Value]) -> dict[str, tuple[float, float]]:
@@ -161,6 +168,7 @@ class _Judge:
     def __init__(self, recording: Recording, function: _Function | None) -> None:
         self.recording, self.function, self.nudger = recording, function, Nudger(recording)
         self._use = cache(_use)  # which reads every operand of a long sum
+        self.chained = 0  # rows for which the result itself was not nudged
 
     def row(self, x: Value) -> Row:
         function, analytic, note = self.function, self.recording.grad(x), ""
@@ -168,16 +176,21 @@ class _Judge:
         if function:
             nudged = partial(function.result, x)
             probe = Probe(nudged, x.data, function.value, self.nudger.whole_noise)
-        slopes = probe.slopes(analytic)
+        self.chained += not function and self.nudger.spent
+        slopes = probe.slopes(analytic) if function else self._graph_slopes(x)
         if function and not slopes.confirm(analytic) and function.takes_as_index(x):
-            function, probe = None, self._graph_probe(x)
-            slopes = probe.slopes(analytic)
+            function, slopes = None, self._graph_slopes(x)
             note = "take uses it as an index, which cannot be nudged, so the choice was held fixed"
         verdict: Verdict = "ok"
         if not (confirmed := slopes.confirm(analytic)):
             verdict, note = self._diagnose(x, slopes, probe, function)
         swamped = verdict == "ok" and not confirmed
         return Row(x, self.recording.name(x), analytic, slopes.best.slope, verdict, note, swamped)
+
+    def _graph_slopes(self, x: Value, hold_detached: bool = False) -> Slopes:
+        if self.nudger.spent:
+            return Slopes(self.nudger.chained(hold_detached).get(x, Estimate(0.0, 0.0, 0.0)))
+        return self._graph_probe(x, hold_detached).slopes(self.recording.grad(x))
 
     def _graph_probe(self, x: Value, hold_detached: bool = False) -> Probe:
         data, result = (
@@ -202,13 +215,13 @@ class _Judge:
                 if abs(probe.at(offset) - self._graph_probe(x).at(offset)) > probe.noise:
                     return "wrong", _leak(function.first_moving_constant(x, probe.x + offset))
         if detach and not allowed:
-            rest = self._graph_probe(x, hold_detached=True).slopes(analytic)
+            rest = self._graph_slopes(x, hold_detached=True)
             if rest.allow(analytic):
                 return "wrong", (
                     f"{self._use(detach[0])} stops the gradient on purpose, but finite differences "
                     f"see through it. With it held fixed they give {slope_text(rest)}, which agrees"
                 )
-        if slopes.sides or (kink and not allowed):
+        if slopes.sides or (kink and (not allowed or slopes.best.margin == inf)):
             return "kink", kink_note(self._use(kink[0]) if kink else "", slopes)
         return "ok", (
             "rounding noise swamps the finite difference, so it could not show an error of 0.1%. "

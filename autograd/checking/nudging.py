@@ -3,16 +3,17 @@
 from collections.abc import Container
 from functools import cache, cached_property
 from heapq import heappop, heappush
-from math import isfinite
+from math import inf, isfinite
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.checking.differences import ROUNDING, Probe, Slopes
+from autograd.checking.differences import ROUNDING, Estimate, Probe, Slopes
 from autograd.checking.long_sums import Again, Chain, chains
 from autograd.value import Value
 from autograd.walking.recording import Recording
 
 Edge = tuple[Value, int]  # a consumer, and a position among its operands
+_WORK, _WORK_PER_EDGE = 300_000, 20  # operations computed again; one edge alone costs about 20
 
 
 class Trouble(NamedTuple):
@@ -37,6 +38,13 @@ class Nudger:
         self._again = cache(Again.of)
         self._rounding = cache(self._rounding_in)
         self.measured = cache(self._measure)
+        self.chained = cache(self._chain)
+        self._work_left = _WORK + _WORK_PER_EDGE * sum(len(x.operands) for x in recording.nodes)
+
+    @property
+    def spent(self) -> bool:
+        """Whether `result` has cost more than `chained` will. Its work can grow as the square."""
+        return self._work_left < 0
 
     def _rounding_in(self, node: Value) -> float:
         """The error that one operation may add. A long sum rounds at every term."""
@@ -101,8 +109,29 @@ class Nudger:
             if not waiting:
                 return data[root]
             user = heappop(waiting)[1]
+            self._work_left -= 1
             x, number = user.node, user.finish(changes.pop(user))
         return data[root] if hold_detached and root.op is ops.detach else number
+
+    def _chain(self, hold_detached: bool) -> dict[Value, Estimate]:
+        """The result's slope for every node: the chain rule on each operation's measured slope."""
+        *others, root = self.recording.nodes
+        found = {root: Estimate(1.0, 0.0, 0.0)}
+        for x in reversed(others):
+            slope = margin = 0.0
+            for edge in self._uses[x]:
+                above, op = found[edge[0]], edge[0].op
+                held = op is ops.residue or (hold_detached and op is ops.detach)
+                if held or not any(above) or not self._carries(edge):
+                    continue
+                local, kinked = self.measured(edge)
+                if kinked or above.margin == inf:
+                    margin = inf
+                else:
+                    margin += abs(above.slope) * local.margin + above.margin * abs(local.slope)
+                slope += above.slope * local.slope
+            found[x] = Estimate(slope, margin, 0.0)
+        return found
 
     def trouble(self, x: Value) -> Trouble:
         """Check each operation that a change in x reaches on its own. Each is visited once."""

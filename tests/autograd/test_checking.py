@@ -1,4 +1,5 @@
 import io
+import itertools
 import math
 import random
 from itertools import pairwise
@@ -34,6 +35,7 @@ from autograd import (
     total,
     where,
 )
+from autograd.checking.long_sums import Again
 from tests.autograd.programs import check_plain, check_recorded, survey
 
 BAD_CUBE = custom_op("cube", lambda x: x**3, lambda x: 3.003 * x**2)
@@ -462,3 +464,38 @@ def test_tensors():
             gradcheck(*arguments)
     with pytest.raises(TypeError, match=r"torch\.nn\.modules\.linear\.Linear.*nn\.Module"):
         gradcheck(torch.nn.Linear(2, 1), [1, 2])
+
+
+def recurrence(steps, first):
+    """Every input reaches every later step. The last input goes through `first` on its way in."""
+    xs = [Value(math.sin(t)) for t in range(steps)]
+    h = Value(0.1)
+    for x in xs:
+        h = 0.999 * h + (first(x) if x is xs[-1] else x)
+    return h * h, xs
+
+
+def test_a_long_recurrence_costs_work_in_proportion(monkeypatch):
+    calls, finish = itertools.count(), Again.finish
+    monkeypatch.setattr(Again, "finish", lambda *args: [next(calls), finish(*args)][1])
+    L, xs = recurrence(2000, lambda x: x)
+    report = gradcheck(L, xs)
+    assert next(calls) < 700_000  # nudging the result for every input takes 8 million
+    assert report.ok and "each operation's own" in " ".join(str(report).split())
+    true = [2 * L.inputs[0].data * 0.999**t for t in reversed(range(2000))]
+    assert [row.numeric for row in report.rows] == pytest.approx(true, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("first", "verdict", "words"),
+    [
+        (custom_op("cube", lambda x: x**3, lambda x: 3.003 * x**2), "wrong", "cube"),
+        (lambda x: abs(x - x.data), "kink", "no single slope"),
+        (lambda x: x * detach(x), "wrong", "on purpose"),
+    ],
+)
+def test_trouble_is_found_where_slopes_are_put_together(first, verdict, words):
+    report = gradcheck(*recurrence(800, first))
+    *others, last = report.rows
+    assert report.notes and {row.verdict for row in others} == {"ok"}
+    assert last.verdict == verdict and words in last.note
