@@ -9,11 +9,20 @@ from typing import Any
 from autograd.passes.flow import between
 from autograd.text import printable
 from autograd.value import Value
-from autograd.walking.expressions import Algebra, Expression, Part, TooLargeError, size, within
+from autograd.walking.expressions import (
+    SUMS,
+    Algebra,
+    Expression,
+    Part,
+    TooLargeError,
+    size,
+    within,
+)
 from autograd.walking.graph import Graph
 from autograd.walking.notation import DEEPEST, Writer
 
 LARGEST = 2000  # names, numbers and operations in a derivative: some two pages
+MOST_EDGES = 5000  # between the node and the result, not counting those of + and −
 _WHOLE_DEFINITION = 200  # a larger one is abridged
 _MOST_DEFINITIONS = 40
 
@@ -26,14 +35,21 @@ def formula(result: Value, node: Value | str, expand: bool = False, digits: int 
     It reads no numbers, so the graph may be built of symbols. `digits` is for its constants.
     """
     graph = Graph(result, digits)
+    node = graph.locate(node)
+    on_the_way = set(between([node], graph.operations))
+    if sum(x in on_the_way for y in on_the_way if y.op not in SUMS for x in y.inputs) > MOST_EDGES:
+        raise ValueError(
+            f"the formula for {graph.partial(node)} is too large to write: it spans over "
+            f"{MOST_EDGES:,} edges. Ask about one row's loss, or about a node nearer the result; "
+            "explain() gives its strongest paths"
+        )
     graph.choose_boxes("named", keep=[node])
-    node = graph.find(node)
     graph.algebra.largest = LARGEST
     remedy = (
         "Name some of the nodes on the way with .named(), or ask about a node nearer the result"
     )
     with suppress(TooLargeError):
-        derivative = _derivative(graph, node)
+        derivative = _derivative(graph, node, on_the_way)
         if expand:
             remedy = "Leave out expand, to have it in terms of the named nodes"
             derivative = _expanded(graph, derivative)
@@ -116,13 +132,12 @@ class Formula:
             raise ValueError("this nests too deeply for SymPy; name some of its nodes") from None
 
 
-def _derivative(graph: Graph, node: Value) -> Part:
+def _derivative(graph: Graph, node: Value, on_the_way: set[Value]) -> Part:
     """The chain rule over the boxes, from either end: whichever comes out shorter.
 
     From the result, a network's paths share the factor δ. From the node, a weight that is used
     at every step of a recurrence gives nested brackets rather than a long sum.
     """
-    on_the_way = set(between([node], graph.operations))
     edges: Edges = []
     for box in graph.nodes:
         if box in on_the_way and box is not node:

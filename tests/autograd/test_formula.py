@@ -276,3 +276,12 @@ def test_another_engines_value(call):
     for arguments in ((theirs, ours), (ours, theirs)):
         with pytest.raises(TypeError, match=r"micrograd\.engine\.Value.*autograd\.Value"):
             call(*arguments)
+
+
+def test_a_huge_graph_is_refused_before_any_algebra(monkeypatch):
+    w, b = Value(0.5, "w"), Value(1, "b")
+    L = sum(((w * k - 1) ** 2 for k in range(6000)), b * b)
+    assert str(formula(L, b)) == "∂L/∂b = 2·b"
+    monkeypatch.delattr("autograd.walking.expressions.Algebra.make")
+    with pytest.raises(ValueError, match="spans over 5,000 edges"):
+        formula(L, w)
