@@ -148,3 +148,8 @@ def test_the_manual_shows_what_is_printed(capsys):
     for words, shown in examples:
         main(shlex.split(words))
         assert "".join(capsys.readouterr()) == shown
+
+
+def test_arcsin_has_the_derivative_that_books_give(capsys):
+    assert main([r"\arcsin x", "--formula"]) == 0
+    assert capsys.readouterr().out == "∂L/∂x = 1/√(1 − x²)\n"

@@ -189,6 +189,10 @@ def followed(source, **given):
         ("-y*x^2/2(y + 1)x", [-y * x**2 / 2 * (y + 1) * x, -y * x**2 / (2 * (y + 1) * x)]),
         (r"e^{-x^2/2y^2}", [math.exp(-(x**2) / 2 * y**2), math.exp(-(x**2) / (2 * y**2))]),
         ("e^-2x + 1", [math.exp(-2) * x + 1, math.exp(-2 * x) + 1]),
+        ("e^-x^2/2", [math.exp(-(x**2)) / 2, math.exp(-(x**2) / 2)]),
+        ("e^-x^2/(2y)", [math.exp(-(x**2)) / (2 * y), math.exp(-(x**2) / (2 * y))]),
+        ("1 + e^-y*x", [1 + math.exp(-y) * x, 1 + math.exp(-y * x)]),
+        ("x^1/2", [x / 2, x**0.5]),
         ("2^3y", [8 * y, 2 ** (3 * y)]),
         ("y^x y", [y**x * y, y ** (x * y)]),
         ("√2πx", [2**0.5 * math.pi * x, (2 * math.pi * x) ** 0.5]),
@@ -216,6 +220,12 @@ def test_a_hint_leads_to_the_same_mathematics(source, readings):
         assert "two ways" in fault(*mended)
     else:
         assert [value(text) for text in mended] == pytest.approx(readings)
+
+
+def test_an_exponent_that_plainly_ends_is_not_asked_about():
+    texts = ["e^-x/(1 + y)", "e^-x*sin(y)", "e**-x/2", "x^2/2"]
+    factors = [1 / (1 + y), math.sin(y), 1 / 2]
+    assert [*map(value, texts)] == pytest.approx([*[math.exp(-x) * k for k in factors], x**2 / 2])
 
 
 def test_sigma_with_a_value_and_a_bracket_is_asked_about():
@@ -308,6 +318,7 @@ def test_statements_name_their_nodes():
         (r"\sin\pi e^x", ">>", "two ways"),
         ("-y(x)", ">>y<<", "write y*"),
         ("e^{-x}*xy", ">>xy<<", "write x*y"),
+        ("x^2_1", ">>_1<<", "subscript belongs right after its name"),
         ("x[0]", ">>x<<", "not a function or a list"),
         ("(x + 1)2", ">>)2<<", "operator is missing"),
         ("1 000*x", ">>1 000<<", "operator is missing"),

@@ -85,6 +85,8 @@ class Expression(Cursor):
             raise last.through(following).fault(
                 f"an operator is missing before {brief(following.text)}"
             )
+        if following.text[0] == "_" and not self._gap():
+            raise following.fault("a subscript belongs right after its name, as in x_1^2")
         mixed = _MIXED_NUMBER.match(following.source, following.start)
         if mixed and last.text.isdigit() and self.tokens[max(self.i - 2, 0)].kind != "^":
             whole = last._replace(end=mixed.end())
@@ -131,17 +133,28 @@ class Expression(Cursor):
         if sign.kind == "exponent":
             return self._read_text(normalize("NFKC", sign.text), sign)
         first, x = self.i, self._inside(self._signed)
-        if self._side_by_side() and self.tokens[first].kind != "(":
-            # x^2y is x²·y, but e^2x may well be exp(2x).
-            is_exponential = self.tokens[base].kind == "number" or self.tokens[base].text == "e"
-            is_plain = self.tokens[first].kind == "number" and not is_exponential
-            is_clear = self.i == first + 1 and (is_plain or self.latex)
-            if not (is_clear or self._function_follows()):
-                raised, exponent = self._span(base, first).text, self._span(first).text
-                rest = self._skip_factors()
-                readings = f"{raised}({exponent}){rest}", f"{raised}({exponent}{rest})"
-                raise self._span(base).two_ways(*readings)
+        signs = ("*", "/") if sign.text == "^" and self._at("*", "/") else ()
+        if self.tokens[first].kind != "(" and self._may_go_on(base, first, bool(signs)):
+            raised, exponent = self._span(base, first).text, self._span(first).text
+            rest = self._skip_factors(*signs)
+            readings = f"{raised}({exponent}){rest}", f"{raised}({exponent}{rest})"
+            raise self._span(base).two_ways(*readings)
         return x
+
+    def _may_go_on(self, base: int, first: int, after_sign: bool) -> bool:
+        """Whether what follows an exponent with no brackets may be meant as a part of it."""
+        if self._function_follows(ahead=after_sign):
+            return False
+        is_e, exponent = self.tokens[base].text == "e", self._span(first).text
+        if after_sign:  # x^1/2 and e^-x/2, but not x^2/2 or e^-x/(1 + e^-x)
+            is_root = exponent == "1" and self._at("/")
+            is_decay = (
+                is_e and self.tokens[first].kind == "-" and self.tokens[self.i - 1].kind != ")"
+            )
+            return is_root or (is_decay and (self.i > first + 2 or not self._at("(", ahead=1)))
+        # x^2y is x²·y, but e^2x may well be exp(2x).
+        is_plain = self.tokens[first].kind == "number" != self.tokens[base].kind and not is_e
+        return self._side_by_side() and not (self.i == first + 1 and (is_plain or self.latex))
 
     def _read_text(self, text: str, place: Token) -> Any:
         """The value of a superscript or of a logarithm's base."""

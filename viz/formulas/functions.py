@@ -44,6 +44,7 @@ def _arcsin(x: Any) -> Any:
     return 2 * ops.arctan(ops.div(x, 1 + ops.sqrt(1 - x**2)))
 
 
+_ARCSIN = autograd.custom_op("arcsin", _arcsin, lambda x: 1 / ops.sqrt(1 - x**2))
 _UNARY = {op.name: op for op in ops.TABLE.values() if op.name in autograd.__all__ and op.arity == 1}
 _UNARY |= {op.name: op for op in (ops.absolute, ops.sign, ops.sech)}
 _COMPOSED: dict[str, Function] = {
@@ -52,8 +53,8 @@ _COMPOSED: dict[str, Function] = {
     "cot": lambda x: ops.div(ops.cos(x), ops.sin(x)),
     "csch": lambda x: ops.div(1, ops.sinh(x)),
     "coth": lambda x: ops.div(1, ops.tanh(x)),
-    "arcsin": _arcsin,
-    "arccos": lambda x: math.pi / 2 - _arcsin(x),
+    "arcsin": _ARCSIN,
+    "arccos": lambda x: math.pi / 2 - _ARCSIN(x),
 }
 OF_ONE = {name: _of_one(name, function) for name, function in (_UNARY | _COMPOSED).items()}
 FUNCTIONS: dict[str, Function] = {
