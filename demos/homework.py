@@ -5,7 +5,9 @@ python -m demos.homework answers.csv    # writes the scores and the feedback bes
 """
 
 import csv
+import io
 import random
+import re
 import sys
 from pathlib import Path
 
@@ -52,22 +54,18 @@ def set_homework(folder: Path) -> None:
 
 def read_answers(path: Path) -> pd.DataFrame:
     """Each student's row, as typed: `grade` reads −0.05 and 1/4, which pandas would not."""
-    cells = pd.read_csv(
-        path,
-        sep=None,
-        engine="python",
-        header=None,
-        dtype=str,
-        na_filter=False,
-        encoding="utf-8-sig",
-    )
+    text = path.read_text("utf-8-sig").replace("∂", "d")
+    if not (heading := re.search("(?im)^.*dL/d", text)):  # a title may stand above it
+        raise ValueError(f"no row has the columns' names, {', '.join(COLUMNS)}")
+    rows = io.StringIO(text[heading.start() :])
+    cells = pd.read_csv(rows, sep=None, engine="python", header=None, dtype=str, na_filter=False)
     short = cells.isna().any(axis="columns")
     # No answer comes near 1,000, so a comma in one is a decimal mark.
     cells = cells.fillna("").map(lambda cell: cell.strip().replace(",", "."))
-    header = [name.replace("∂", "d").lower() for name in cells.iloc[0]]
+    header = [name.lower() for name in cells.iloc[0]]
     for name in COLUMNS:
         if (count := header.count(name.lower())) != 1:
-            raise ValueError(f"the first row needs one column called {name}, and it has {count}")
+            raise ValueError(f"the heading needs one column called {name}, and it has {count}")
     table = cells.iloc[1:, [header.index(name.lower()) for name in COLUMNS]]
     table = table.set_axis(COLUMNS, axis="columns")[lambda rows: rows.ne("").any(axis="columns")]
     numbers = pd.to_numeric(table["student"], errors="coerce")

@@ -92,6 +92,9 @@ def test_the_command_marks_the_empty_spreadsheet_and_names_a_missing_column(fold
     runpy.run_path(homework.__file__, run_name="__main__")
     assert list(pd.read_csv(folder / "answers-marked/scores.csv").blank) == [10] * 60
     (folder / "answers.csv").write_text("student,h\n1,2\n")
+    with pytest.raises(SystemExit, match="no row has the columns' names"):
+        runpy.run_path(homework.__file__, run_name="__main__")
+    (folder / "answers.csv").write_text("student,h,dL/dy\n1,2,3\n")
     with pytest.raises(SystemExit, match="one column called y"):
         runpy.run_path(homework.__file__, run_name="__main__")
 
@@ -101,3 +104,12 @@ def test_setting_the_homework_again_keeps_the_answers(tmp_path, monkeypatch):
     (tmp_path / "answers.csv").write_text("filled in")
     homework.set_homework(tmp_path)
     assert (tmp_path / "answers.csv").read_text() == "filled in"
+
+
+@pytest.mark.parametrize("above", ["Student answers, week 2\n\n", "sep=;\n", "Homework 2;;;\n"])
+def test_lines_above_the_heading_are_passed_over(folder, tmp_path, above):
+    row = solved(folder, 1)
+    (tmp_path / "a.csv").write_text(
+        f"{above}{';'.join(homework.COLUMNS)}\n{';'.join(map(str, row))}\n"
+    )
+    assert list(homework.read_answers(tmp_path / "a.csv").loc[1]) == list(map(str, row))
