@@ -118,7 +118,7 @@ def _listed(xs: Any, name: str, may_be_empty: bool = False) -> list[Any]:
     if type(xs) is not list:
         if not is_row(xs):
             raise TypeError(f"{name} takes a sequence, as in {name}([a, b]), not {described(xs)}")
-        xs = list(xs)
+        xs = list(xs.to_numpy() if hasattr(xs, "columns") else xs)  # its rows, not their names
     if not xs and not may_be_empty:
         raise ValueError(f"{name} needs at least one input")
     return xs  # type: ignore[no-any-return]

@@ -122,6 +122,8 @@ class Value(Node):
         self.label, self.role = label, role
         if label is not None:
             self.named(label)
+        if role not in (None, "input", "parameter"):
+            raise ValueError(f'a role is "input" or "parameter", not {role!r}')
 
     def backward(self) -> None:
         """Add ∂self/∂leaf to every leaf's `.grad`. Inner nodes hold this pass alone.
@@ -247,7 +249,7 @@ class Value(Node):
         )
 
     def __index__(self) -> int:
-        raise TypeError("a Value is no index: write take(table, i) for table[i]")
+        raise TypeError("a Value is no index: write take(table, i) for table[i], or use v.data")
 
     def __format__(self, spec: str) -> str:
         return format(self.data, spec) if spec else repr(self)

@@ -176,3 +176,14 @@ def test_habits_from_micrograd_get_advice():
     for theirs, ours in (("_prev", "inputs"), ("_op", "op.name")):
         with pytest.raises(AttributeError, match=ours):
             getattr(Value(1), theirs)
+
+
+def test_a_dataframe_gives_its_rows_and_never_its_columns_names():
+    table = pd.DataFrame([[10.0, 20.0], [30.0, 40.0]])
+    assert list(take(table, 1)) == [30, 40]
+    assert list(ag.mean(table)) == [20, 30]
+
+
+def test_a_misspelt_role_is_refused():
+    with pytest.raises(ValueError, match="not 'param'"):
+        Value(1, role="param")
