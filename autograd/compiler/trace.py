@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import isfinite
 from operator import attrgetter
 from typing import Any
 
+from autograd.compiler.collecting import uncollected
 from autograd.compiler.sums import PartialSum, Settling, with_running_sums
 from autograd.errors import TraceError
 from autograd.op import TABLE, Op
@@ -56,6 +58,7 @@ class Trace:
         return [(op and op.name, [*map(keys.get, xs, xs)]) for op, xs in steps]
 
 
+@uncollected()
 def trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trace:
     """Call the function with a list of symbols for each of `sizes`. It returns its outputs."""
     traced: Trace = with_running_sums(lambda: _trace(function, sizes))
@@ -146,7 +149,10 @@ def _hide_numbers_from_traces() -> None:
         return refuse(NO_NUMBER) if tracing.get() else x._data
 
     def write(x: Value, number: float) -> None:
-        (vars(Symbol)["data"] if tracing.get() else plain).fset(x, number)
+        if type(number) is float and isfinite(number) and not tracing.get():
+            x._data = number  # a hand-written optimiser comes here for every weight
+        else:
+            (vars(Symbol)["data"] if tracing.get() else plain).fset(x, number)
 
     def compared(x: Value, relation: Op, *sides: Any) -> Any:
         return Symbol.recorder(relation)(*sides) if tracing.get() else compare(x, relation, *sides)

@@ -5,6 +5,7 @@ from threading import RLock
 from time import perf_counter
 from typing import Any, NamedTuple
 
+from autograd.compiler.collecting import uncollected
 from autograd.compiler.program import Program
 from autograd.compiler.trace import Trace
 from autograd.compiler.watching import Watch
@@ -26,6 +27,7 @@ class Tracked:
     What cannot be seen to change is caught by tracing again, at the start and at intervals.
     """
 
+    @uncollected()
     def __init__(
         self, trace: Callable[[], Trace], build: Callable[[Trace], Program], roots: Sequence[Any]
     ) -> None:
