@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Set
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from autograd import ops
 from autograd.errors import StaleGraphError
-from autograd.passes.flow import between, chain_rule, flow
+from autograd.passes.flow import between, chain_rule, flow, local_derivatives
 from autograd.passes.symbols import derivative, has_number, simplified, simplify
 from autograd.support.scalars import described, is_row
 from autograd.value import Value
@@ -34,7 +34,8 @@ def hessian(result: Value, inputs: Iterable[Value]) -> NDArray[Any]:
     import numpy as np
 
     wanted = checked_values(inputs)
-    rows = [flow(between(wanted, first.graph())).grads for first in grad(result, wanted)]
+    slopes_of = cache(local_derivatives)  # the rows' graphs share most of their nodes
+    rows = [flow(between(wanted, first.graph()), slopes_of).grads for first in grad(result, wanted)]
     matrix = np.array([[row.get(x, 0.0) for x in wanted] for row in rows])
     return matrix.reshape(len(wanted), len(wanted))
 
@@ -87,6 +88,8 @@ def _add(so_far: Any, upstream: Any, local: Any, _node: Value) -> Any:
     """so_far + upstream × local, with no node for a factor of 1 or a term of 0."""
     if isinstance(local, Value) or local != 1:
         upstream = upstream * local if isinstance(upstream, Value) or upstream != 1 else local
+    if isinstance(so_far, Value) and isinstance(upstream, Value):
+        return so_far + upstream
     return simplified(ops.add, so_far, upstream)
 
 

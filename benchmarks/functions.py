@@ -117,7 +117,7 @@ JOBS = [
     ("`check_engine` on a function", "terms", 20, engine_check),
     ("`explain`", "rows", 10, on_loss(lambda L, ws: ag.explain(L, ws[0]))),
     ("`explain`", "links", 100, on_chain(lambda L, ws: ag.explain(L, ws[1]))),
-    ("`grade`, every node", "rows", 1, lambda n: partial(ag.grade, *answers(n))),
+    ("`grade`, every node", "row", 1, lambda n: partial(ag.grade, *answers(n))),
     ("`deepcopy`", "links", 1000, on_chain(lambda L, _: copy.deepcopy(L))),
     ("`pickle` and back", "links", 1000, on_chain(lambda L, _: pickle.loads(pickle.dumps(L)))),
     ("`draw`", "rows", 10, on_loss(lambda L, _: viz.draw(L).svg)),
@@ -185,7 +185,9 @@ def picture_rows():
         model = nn.MLP(inputs, sizes, seed=0)
         for rows in (1, 100):
             errors = [nn.mse(model(x), [0] * sizes[-1]) for x in data(rows, inputs)[0]]
-            losses[f"{'-'.join(map(str, model.sizes))}, {rows} row(s)"] = ag.mean(errors)
+            losses[f"{'-'.join(map(str, model.sizes))}, {rows} row{'s' * (rows > 1)}"] = ag.mean(
+                errors
+            )
     jobs = {name: partial(lambda L: viz.draw(L).svg, L) for name, L in losses.items()}
     return [(name, duration(seconds)) for name, seconds in best_times(jobs, rounds=3).items()]
 

@@ -60,9 +60,11 @@ def chain_rule(
     return grads
 
 
-def flow(nodes: Sequence[AnyValue]) -> Flow:
+def flow(
+    nodes: Sequence[AnyValue], slopes_of: Callable[[AnyValue], Sequence[float]] = local_derivatives
+) -> Flow:
     """The pass in numbers, or a DomainError that names the operation at fault."""
-    slopes = {node: local_derivatives(node) for node in nodes if node.op is not None}
+    slopes = {node: slopes_of(node) for node in nodes if node.op is not None}
     return Flow(chain_rule(nodes, slopes.__getitem__, _add_finite), slopes)
 
 
