@@ -91,10 +91,11 @@ class Explanation(Readable):
         slope = number(step.local, recording.digits)
         if node.op is ops.relu:
             return f"{made} is a dead ReLU: {at} is not above 0."
-        if node.op in _SATURATING:
+        dips = node.op is ops.gelu and recording.data[step.input] > -1  # its minimum is flat too
+        if node.op in _SATURATING and not dips:
             kind = f"{node.op.name} {made}"
             return f"The {kind} is saturated: at {at} its slope is {slope}."
-        if node.op in (ops.maximum, ops.minimum):
+        if node.op in (ops.maximum, ops.minimum) and not step.local:
             return f"{made} ignores {at}, which lost."
         if node.op in (ops.where, ops.take):
             chooses = step.position == 0

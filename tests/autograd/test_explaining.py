@@ -10,6 +10,7 @@ from autograd import (
     detach,
     erf,
     explain,
+    gelu,
     maximum,
     relu,
     sigmoid,
@@ -160,3 +161,10 @@ def test_bad_arguments():
         explain(x * 2, x, top=0)
     with pytest.raises(TypeError, match="one Value"):
         explain([x], x)
+
+
+def test_a_minimum_is_not_saturation_and_a_tie_is_not_a_loss():
+    x = Value(-0.75)
+    assert "multiplies it by" in explain(gelu(x), x).reason
+    assert "saturated" in explain(gelu(far := Value(-4)), far).reason
+    assert "lost" not in explain(maximum(x, *[-0.75] * 200), x).reason
