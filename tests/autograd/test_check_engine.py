@@ -269,3 +269,13 @@ def test_the_class_is_restored_when_f_raises():
 def test_bad_arguments(arguments, error, message):
     with pytest.raises(error, match=message):
         check_engine(*arguments)
+
+
+def test_a_rule_that_a_reflected_operator_shares_is_one_finding():
+    reflected = "def __rmul__(self, b): return Product(b, self)\n    def __sub__"
+    right_cause(
+        (CLASSES, "def __sub__", reflected, "self.below[1].data, self.below[0].data", "1, 1"),
+        "rule",
+        "__mul__",
+        "",
+    )

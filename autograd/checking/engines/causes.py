@@ -83,7 +83,8 @@ _TEXTS = {
     "leftover": "backward() also runs the nodes of an earlier graph. Look for a list or set that "
     "outlives the call: a default argument such as topo=[], a class attribute or a global",
     "unlinked": "the gradient reaches an operand of {} but goes no further. The new node does not "
-    "list that operand among its children, so the pass never visits it",
+    "list that operand among its children, so the pass never visits it, "
+    "or else the backward step is stored on the operand instead of the new node",
     "shared state": "the backward step of {} uses the numbers of another call. Keep what it needs "
     "on the new node, not on the class or in a global",
     "overwrite": ".grad is set with = instead of += in the backward step of {}. A value that is "

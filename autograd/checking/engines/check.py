@@ -118,7 +118,7 @@ def _notes(kind: type, trials: Trials) -> list[str]:
         "not tried, since the name is not that of an operation known here": [
             name for name in unknown if "backward" not in name and "grad" not in name
         ],
-        "made from an operation at fault, so check again once that is mended": trials.dependants,
+        "akin to an operation at fault, so check again once that is mended": trials.dependants,
     }
     return [f"{why}: {listed(names, 20)}" for why, names in lists.items() if names] + trials.notes
 

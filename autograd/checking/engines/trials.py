@@ -39,7 +39,7 @@ class Form:
     op: Operation
     plain: int | None
     points: list[Point]
-    parts: set[str] = field(default_factory=set)  # the class's other methods that it calls
+    parts: set[str] = field(default_factory=set)  # other methods that it calls, or reflects
 
     @property
     def places(self) -> list[int]:
@@ -131,6 +131,8 @@ class Trials:
                 xs: list[Any] = form.operands(form.points[0])
                 with suppress(Exception):
                     form.op.theirs(*[self.engine(x.number) if type(x) is Term else x for x in xs])
+                if form.op.reflected:  # it is likely to share a helper with the plain operator
+                    called.append(form.op.method.replace("__r", "__"))
                 form.parts = set(called) - {form.op.method}
 
     def _accepted(self, form: Form) -> list[Run]:
