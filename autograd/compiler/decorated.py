@@ -55,7 +55,8 @@ class Decorated:
             return self.__wrapped__(*args, **kwargs)  # it is part of a larger graph
         if not (tracked := self._tracked.get(shape)):
             traced = partial(self._trace, shape, len(numbers), others)
-            tracked = self._tracked[shape] = Tracked(traced, _program, [self.__wrapped__, *others])
+            roots = [self.__wrapped__, *others]
+            tracked = self._tracked[shape] = Tracked(traced, _program, roots, fills_grad=True)
             if len(self._tracked) > _MOST_SHAPES:
                 self._tracked.pop(next(iter(self._tracked)), None)
         current, self._latest = tracked.current()

@@ -61,10 +61,10 @@ class _Plain(Symbol):
             "count from the len() of an argument, or from a variable outside the function"
         )
 
-    def __mod__(self, _: object) -> NoReturn:
-        refuse("% and // cannot be traced; compute the number outside and pass it in")
+    def __mod__(self, *_: object) -> NoReturn:
+        refuse("%, // and round cannot be traced; compute the number outside and pass it in")
 
-    __rmod__ = __floordiv__ = __rfloordiv__ = __mod__
+    __rmod__ = __floordiv__ = __rfloordiv__ = __round__ = __mod__
 
 
 def _arithmetic(name: str) -> Callable[..., Any]:

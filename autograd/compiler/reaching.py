@@ -67,7 +67,7 @@ class Reach:
         self.stores: list[Store] = []
         self.opaque: str | None = None
         self._seen = {id(x): x for x in ignore}
-        self._names, self._any_name = set(_IMPLIED), False
+        self.names, self._any_name = set(_IMPLIED), False
         self._unnamed: dict[str, list[tuple[Callable[[], Any], bool]]] = defaultdict(list)
         self._pending = deque((x, getattr(x, "__name__", type(x).__name__)) for x in roots)
         if threading.active_count() == 1:  # any library may draw from these, but so may a thread
@@ -186,7 +186,7 @@ class Reach:
             self.arrays.append(Place(path, read, put_back, saved.tobytes()))
 
     def _learn(self, names: set[str], by_user: bool) -> None:
-        self._names |= names
+        self.names |= names
         if by_user and not self._any_name and not names.isdisjoint(_BY_ANY_NAME):
             self._any_name, names = True, set(self._unnamed)
         for name in sorted(names & self._unnamed.keys()):
@@ -194,7 +194,7 @@ class Reach:
                 self._if_named(name, *waiting)
 
     def _if_named(self, name: str, action: Callable[[], Any], exactly: bool = False) -> None:
-        if name in self._names or (self._any_name and not exactly and not name.startswith("__")):
+        if name in self.names or (self._any_name and not exactly and not name.startswith("__")):
             action()
         else:
             self._unnamed[name].append((action, exactly))

@@ -11,6 +11,7 @@ from autograd.compiler.trace import Trace
 from autograd.compiler.watching import Watch
 from autograd.errors import TraceError
 from autograd.passes.symbols import Symbol
+from autograd.value import Value
 
 _PATIENCE = 20  # trace again once the program has run this many times as long as that takes
 _MOST_REPEATS, _REPEATING = 30, 0.002  # traces, and seconds, spent at the start on comparing
@@ -25,13 +26,19 @@ class Tracked:
     """A trace and its program. They are made again when anything that the roots read has changed.
 
     What cannot be seen to change is caught by tracing again, at the start and at intervals.
+    If the results will fill `.grad`, the function must leave that alone.
     """
 
     @uncollected()
     def __init__(
-        self, trace: Callable[[], Trace], build: Callable[[Trace], Program], roots: Sequence[Any]
+        self,
+        trace: Callable[[], Trace],
+        build: Callable[[Trace], Program],
+        roots: Sequence[Any],
+        fills_grad: bool = False,
     ) -> None:
         self._trace, self._build, self._roots = trace, build, roots
+        self._fills_grad = fills_grad
         self._lock, self._running = RLock(), 0.0
         before = self._watch = Watch(*roots)
         try:
@@ -70,8 +77,19 @@ class Tracked:
         self._running += seconds
 
     def _traced(self) -> Trace:
-        start = perf_counter()
+        watch, start = self._watch, perf_counter()
+        if watch.opaque and "next" in watch.names:
+            raise TraceError(
+                f"the function can take items from the iterator {watch.opaque}, and a trace would "
+                "reuse one for ever. Take them outside it and pass them in"
+            )
+        marks = _marked_gradients(watch) if self._fills_grad else {}
         traced = self._trace()
+        if any(x.grad is not mark for x, mark in marks.items()):
+            raise TraceError(
+                "the function changes a .grad, which would happen only while it is traced. "
+                "Keep zero_grad() and backward() in the loop that calls it"
+            )
         if source := self._watch.drew():
             raise TraceError(
                 f"the function draws random numbers from {source}, and a trace would reuse one "
@@ -96,3 +114,14 @@ class Tracked:
                 "a counter or a clock, and a trace would freeze that. Pass it in as an argument"
             )
         self._running = 0.0
+
+
+def _marked_gradients(watch: Watch) -> dict[Value, float]:
+    """Make each `.grad` in reach a new float, so that even writing 0 over 0 can be told."""
+    if watch.names.isdisjoint(("grad", "zero_grad", "backward")):
+        return {}
+    marks = {}
+    for x in watch.held():
+        if type(x) is Value:
+            marks[x] = x.grad = x.grad + 0.0
+    return marks

@@ -14,12 +14,12 @@ class Watch:
     """All that the roots reach, as it is now, without entering what is in `ignore`.
 
     `opaque` is the path of something that changes as it is used but has no state to read, such as
-    an iterator; or None.
+    an iterator; or None. `names` are all that the code on the way mentions.
     """
 
     def __init__(self, *roots: Any, ignore: Iterable[Any] = ()) -> None:
         reach = Reach(roots, ignore)
-        self.opaque, self._stores = reach.opaque, reach.stores
+        self.opaque, self.names, self._stores = reach.opaque, reach.names, reach.stores
         self._places, self._arrays, self._generators = reach.places, reach.arrays, reach.generators
         self._views = [store.view for store in self._stores]
         self._lengths = [len(store.saved) for store in self._stores]
@@ -62,8 +62,10 @@ class Watch:
 
     def holds(self, kind: type) -> bool:
         """Whether it reached anything of this kind."""
-        held = chain(self._contents, (place.saved for place in self._places))
-        return any(issubclass(found, kind) for found in set(map(type, held)))
+        return any(issubclass(found, kind) for found in set(map(type, self.held())))
+
+    def held(self) -> Iterable[Any]:
+        return chain(self._contents, (place.saved for place in self._places))
 
     def path_of(self, thing: Any) -> str | None:
         holders: list[Place | Store] = [place for place in self._places if place.saved is thing]

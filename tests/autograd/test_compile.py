@@ -115,10 +115,10 @@ def test_a_librarys_draw_from_the_shared_generator(monkeypatch):
 
 
 def test_declared_draws_are_fresh_at_every_call():
-    counter = itertools.count(1)
+    counted = partial(next, itertools.count(1))
 
     def f(x):
-        return x[0] * drawn(1, lambda count: [next(counter)])[0]
+        return x[0] * drawn(1, lambda count: [counted()])[0]
 
     assert ag.compile(f, 1)([[10], [10]])[0].tolist() == [10, 20]
     fast = ag.compile(f)
@@ -540,3 +540,26 @@ def test_the_garbage_collector_rests_during_a_trace_and_is_left_as_it_was(was_on
         assert gc.isenabled() == was_on
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(
+    "clear",
+    [lambda w, o: o.zero_grad(), lambda w, o: w.zero_grad(), lambda w, o: (w * w).backward()],
+)
+def test_a_gradient_is_not_cleared_at_the_first_call_alone(clear):
+    w = Value(1.0)
+    optimizer = nn.SGD([w])
+    with pytest.raises(TraceError, match=r"changes a \.grad"):
+        ag.compile(lambda x: clear(w, optimizer) or w * x)(1)
+
+
+def test_a_function_may_call_grad():
+    w = Value(3.0)
+    fast = ag.compile(lambda x: ag.grad(w**3 * x, [w])[0])
+    assert gradients(fast(2), [w]) == [54, 36]
+
+
+def test_an_iterator_is_refused_even_if_its_first_items_agree():
+    steps = itertools.count()
+    with pytest.raises(TraceError, match="iterator steps"):
+        ag.compile(lambda x: W * x * (next(steps) > 1000))(1)
