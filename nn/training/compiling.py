@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -70,11 +70,18 @@ class Compiled:
             raise
 
 
+@dataclass
+class Kept:
+    """What may outlast one use of a model. A program is used again only if a new trace matches."""
+
+    programs: dict[Key, Compiled] = field(default_factory=dict)
+    last_told: str = ""  # why it runs eagerly
+
+
 class Programs:
     """The programs for a model's functions. Once it is `eager` there are none, for good.
 
-    `user_loss` is the user's other code in those functions, if any. `kept` may hold earlier
-    programs, each of which is used only if a new trace matches it.
+    `user_loss` is the user's other code in those functions, if any.
     """
 
     def __init__(
@@ -84,14 +91,15 @@ class Programs:
         parameters: Sequence[Value] = (),
         optimizer: object = None,
         targets_checked: bool = False,
-        kept: dict[Key, Compiled] | None = None,
+        kept: Kept | None = None,
     ) -> None:
         self.model, self.user_loss, self._optimizer = model, user_loss, optimizer
         self.parameters = list(parameters)  # in the order of the weights, once a program is built
         self._targets_checked = targets_checked
         self.eager = self.reads_optimizer = False
         self.replaced = 0  # how many traces a change has outdated
-        self._kept = {} if kept is None else kept
+        self._memory = kept or Kept()
+        self._kept = self._memory.programs
         self._current: dict[Key, RowFunction] = {}  # those traced since the last change
         self._tried: set[str] = set()
         self._first: Program | None = None
@@ -248,7 +256,9 @@ class Programs:
         places = [f" ({f.f_code.co_name}, line {line})" for f, line in frames if not is_ours(f)]
         place = places[-1] if places else ""
         line = f"The model cannot be traced{place}, so it runs eagerly{consequence}: {cause}."
-        print(line, file=sys.stderr)
+        if line != self._memory.last_told:
+            self._memory.last_told = line
+            print(line, file=sys.stderr)
 
 
 def eagerly(function: RowFunction, rows: Rows, row: int) -> Array:

@@ -57,6 +57,8 @@ def fit(
 
     with _in_training(model):
         task = Task(model, X, y, loss)
+        if on_epoch:  # were it to change X in place, only some kinds of step would see that
+            task.rows = Rows(*[table.copy() for table in task.rows.tables])
         checks = None if validation is None else task.validation_rows(validation)
         optimizer, parameters, strays = _optimizer(model, task, optimizer, lr)
         model.data_schema = task.schema

@@ -10,13 +10,13 @@ from autograd import ops
 from autograd.support.scalars import as_number, is_row
 from autograd.support.tables import Array, rereadable
 from nn import modes
-from nn.training.compiling import Compiled, Key, Programs, eagerly
+from nn.training.compiling import Kept, Programs, eagerly
 from nn.training.data import Rows, flattened, input_rows
 from nn.training.labels import checked_classes, class_indices
 from nn.training.undoing import rehearsal
 
 _FEW = 3  # rows; the scalar engine does this many before a trace could be made and checked
-_KEPT: dict[int, dict[Key, Compiled]] = {}  # by the id of each living model that has predicted
+_KEPT: dict[int, Kept] = {}  # by the id of each living model that has predicted
 
 
 def predict(model: Any, X: Any) -> Any:
@@ -75,9 +75,9 @@ def known_threshold(model: Any, X: Any) -> float | None:
     return 0.5 if getattr(output, "op", None) in (ops.sigmoid, ops.step) else None
 
 
-def _kept_for(model: Any) -> dict[Key, Compiled]:
+def _kept_for(model: Any) -> Kept:
     """Kept apart from the model, so that its copies and pickles carry no programs."""
     if id(model) not in _KEPT:
-        _KEPT[id(model)] = {}
+        _KEPT[id(model)] = Kept()
         weakref.finalize(model, _KEPT.pop, id(model), None)
     return _KEPT[id(model)]

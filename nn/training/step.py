@@ -58,18 +58,18 @@ class Descent:
         self.optimizer, self.schedule, self.masks = optimizer, schedule, masks
         self.steps = 0  # for the schedule, so `quick_step` does not count them
         self._told = False
+        self._released = 0  # the serial number that Values had reached at the last `release`
         self._bound: dict[tuple[int, int], _Bound] = {}  # by group and number of rows
-        self._schedule_watch = Watch(schedule, ignore=[optimizer]) if schedule else None
-        for tables in self.rows.groups:
-            if compiled := programs.get(self._row_loss, tables):
-                strays.check(compiled.trace.outputs[0], compiled.trace.captured)
+        watch = self._schedule_watch = Watch(schedule, ignore=[optimizer]) if schedule else None
+        self._trace_all()
         self.parameters = programs.parameters
         self.weights, self.state, self._order = np.empty(len(self.parameters)), np.zeros(0), None
         if isinstance(optimizer, Optimizer):
-            self._order = places(self.parameters, optimizer.parameters)
+            self._listed = list(optimizer.parameters)
+            self._order = places(self.parameters, self._listed)
         is_ours = type(optimizer) in (SGD, Adam) and not {"step", "update"} & set(vars(optimizer))
-        holds_values = self._schedule_watch is not None and self._schedule_watch.holds(Value)
-        self._is_meddled_with = holds_values or not is_ours
+        sees_weights = watch is not None and (watch.holds(Value) or watch.holds(Optimizer))
+        self._is_meddled_with = sees_weights or not is_ours
         self.careful = self._needs_care()
         self.read()
 
@@ -77,6 +77,11 @@ class Descent:
         """Take the weights from the Values, and the optimiser's state."""
         self.weights[:] = weights_of(self.parameters)
         if self._order is not None:
+            if self.optimizer.parameters != self._listed:
+                raise ValueError(
+                    "the optimiser's list of parameters has changed during fit. End the run by "
+                    "raising StopIteration in on_epoch, and call fit again with a new optimiser"
+                )
             self.state = self.optimizer.state.take(self._order, 1)
 
     def write(self) -> None:
@@ -86,14 +91,15 @@ class Descent:
 
     def release(self) -> None:
         """Bring the Values and the optimiser up to date, for the user's code to see."""
+        self._released = Value(0).serial
         if not self.careful:
             self.write()
 
     def resume(self) -> None:
         """Take in whatever the user's code has changed since `release`."""
-        if self.programs.refresh():
-            for tables in self.rows.groups:
-                self.programs.get(self._row_loss, tables, few=len(self.rows) < _FEW)
+        if self.programs.refresh() or self.programs.eager:
+            self._strays.note_newcomers(self._released)
+            self._trace_all()
         self.careful = self._needs_care()
         self.read()
         self._read_held()
@@ -183,6 +189,11 @@ class Descent:
             self.optimizer.steps += 1
         self.steps += 1
         return loss
+
+    def _trace_all(self) -> None:
+        for tables in self.rows.groups:
+            if compiled := self.programs.get(self._row_loss, tables):
+                self._strays.check(compiled.trace.outputs[0], compiled.trace.captured)
 
     def _needs_care(self) -> bool:
         return self._is_meddled_with or self.programs.eager or self.programs.reads_optimizer

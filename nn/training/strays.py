@@ -1,7 +1,8 @@
 """Values that the loss depends on, but that no optimiser would ever move."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import Any
 
 from autograd import Value, ops
 from autograd.compiler.watching import Watch
@@ -14,13 +15,25 @@ class Strays:
     most told of them.
     """
 
-    def __init__(self, known: Iterable[Value], owners: list[object], listed_by_user: bool) -> None:
+    def __init__(self, known: Iterable[Value], owners: list[Any], listed_by_user: bool) -> None:
         self._known, self._owners, self._listed_by_user = set(known), owners, listed_by_user
         self._now = Value(0).serial
+        self._newcomers: set[Value] = set()
         self.quiet = False
 
-    def check(self, loss: Value, sources: Iterable[Value]) -> None:
+    def note_newcomers(self, since: int) -> None:
+        """Parameters that `on_epoch` has made are in no optimiser, though the model lists them."""
+        self._newcomers |= {p for p in self._owners[0].parameters() if p.serial > since}
+
+    def check(self, loss: Value, sources: Collection[Value]) -> None:
         """`sources` has every older Value that the loss uses, and may have more."""
+        if not self.quiet and (late := [x for x in sources if x in self._newcomers]):
+            self.quiet = True
+            print(
+                f"Held fixed: the loss uses {self._named(late)}, which on_epoch made and the "
+                "optimiser lacks. To train it, call fit again.",
+                file=sys.stderr,
+            )
         unknown = {x for x in set(sources) - self._known if x.serial < self._now}
         if not unknown:
             return
@@ -28,12 +41,7 @@ class Strays:
         strays = [x for x in self._reached(loss) if x in unknown and not _is_data(x)]
         if not strays or self.quiet:
             return
-        strays.sort(key=lambda x: x.serial)
-        first = strays[0]
-        name = Watch(*self._owners).path_of(first) or first.label
-        names = f"Value({first.data:.6g}){f' in {name}' if name else ''}"
-        names += f" and {len(strays) - 1} more" * (len(strays) > 1)
-        found = f"the loss uses {names}, which model.parameters() lacks"
+        found = f"the loss uses {self._named(strays)}, which model.parameters() lacks"
         if self._listed_by_user:
             self.quiet = True
             print(f"Held fixed: {found}, as does the optimiser.", file=sys.stderr)
@@ -49,6 +57,12 @@ class Strays:
                 "it fixed, give it role='input', or pass an optimiser with its own list, such as "
                 "optimizer=nn.SGD(model.parameters())"
             )
+
+    def _named(self, values: list[Value]) -> str:
+        first = min(values, key=lambda x: x.serial)
+        name = Watch(*self._owners).path_of(first) or first.label
+        more = f" and {len(values) - 1} more" * (len(values) > 1)
+        return f"Value({first.data:.6g}){f' in {name}' if name else ''}{more}"
 
     def _reached(self, loss: Value) -> list[Value]:
         """Every Value that a gradient could reach, going no further than the older ones."""

@@ -8,6 +8,7 @@ import pickle
 import random
 import types
 import weakref
+from functools import partial
 
 import numpy as np
 import pytest
@@ -413,3 +414,52 @@ def test_predict_leaves_nothing_on_the_model_and_does_not_keep_it_alive():
     del model
     gc.collect()
     assert alive() is None
+
+
+def test_predict_says_once_why_it_runs_eagerly(capsys):
+    model = Wrapped(lambda m, y: y * y.data)
+    assert (model.predict(X6) == model.predict(X6)).all()
+    assert capsys.readouterr().err.count("eagerly") == 1
+
+
+def test_a_schedule_may_read_the_weights_through_the_optimiser():
+    def build():
+        model = nn.MLP(6, [2], seed=0)
+        optimizer = nn.Adam(model.parameters())
+        return model, {"optimizer": optimizer, "lr": lambda _: abs(optimizer.parameters[0].data)}
+
+    assert_runs_alike(build)
+
+
+@pytest.mark.parametrize("formula", [lambda m, x: m.w * x[0], lambda m, x: m.w * x[0].data])
+@pytest.mark.parametrize("rows", [4, 40])
+def test_a_weight_that_on_epoch_brings_in_is_named(formula, rows, capsys):
+    model = Formula(formula)
+    for name, lines in ("unused", 0), ("w", 1):
+        replace = partial(lambda name, _: setattr(model, name, Value(7)), name)
+        nn.fit(model, [1] * rows, [3] * rows, epochs=3, on_epoch=replace)
+        assert capsys.readouterr().err.count("Value(7) in Formula.w, which on_epoch made") == lines
+
+
+def test_an_optimisers_list_may_not_change_on_the_way():
+    model = nn.MLP(2, [1], seed=0)
+    first, second, _ = model.parameters()
+    optimizer = nn.SGD([first])
+    with pytest.raises(ValueError, match="list of parameters has changed"):
+        nn.fit(
+            model,
+            GATE,
+            Y,
+            optimizer=optimizer,
+            on_epoch=lambda _: optimizer.parameters.append(second),
+        )
+
+
+@pytest.mark.parametrize("batch_size", [None, 4])
+def test_the_data_is_read_once_however_the_steps_are_taken(batch_size):
+    X = X6.copy()
+    plain, changed = (
+        nn.fit(nn.MLP(6, [2], seed=0), X, Y2, epochs=3, batch_size=batch_size, on_epoch=call).loss
+        for call in (None, lambda _: X.fill(0))
+    )
+    assert changed == pytest.approx(plain)
