@@ -1,6 +1,5 @@
 """Finding what an object holds in its attributes, however nested."""
 
-import gc
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from types import MemberDescriptorType, ModuleType
@@ -10,10 +9,8 @@ import numpy as np
 
 from autograd import Value
 from autograd.compiler.compiled import Compiled
+from autograd.compiler.data import PLAIN, is_data
 from autograd.compiler.decorated import Decorated
-
-_PLAIN = (int, float, str, bytes, type(None), np.generic)
-_DEEPEST_DATA = 4
 
 
 def holdings(owner: object) -> Iterator[Any]:
@@ -25,10 +22,10 @@ def holdings(owner: object) -> Iterator[Any]:
         item = pending.pop()
         if isinstance(item, Value):
             yield item
-        elif not isinstance(item, _PLAIN) and id(item) not in visited:
+        elif not isinstance(item, PLAIN) and id(item) not in visited:
             visited[id(item)] = item
             yield item
-            if not _is_data(contents := _contents(item, layouts)):
+            if not is_data(contents := _contents(item, layouts)):
                 pending += reversed(list(contents))
 
 
@@ -81,17 +78,3 @@ def _layout(kind: type) -> tuple[list[str], list[Any]]:
             elif not name.startswith("__") and not hasattr(type(member), "__get__"):
                 shared.append(member)
     return slots, shared
-
-
-def _is_data(items: Collection[Any]) -> bool:
-    """Whether they are all plain, or rows of such. A model may hold a million of them."""
-    for _ in range(_DEEPEST_DATA):
-        kinds = set(map(type, items))
-        if all(issubclass(kind, _PLAIN) for kind in kinds):
-            return True
-        if kinds == {np.ndarray}:
-            return all(row.dtype != object for row in items)
-        if not all(issubclass(kind, (*_PLAIN, list, tuple, dict)) for kind in kinds):
-            return False
-        items = gc.get_referents(*items)  # what they all contain, gathered in one call
-    return False

@@ -28,6 +28,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.compiler.data import is_data
 from autograd.op import Op
 from autograd.value import Value
 
@@ -36,7 +37,8 @@ _PLAIN = {float, int, bool, str, bytes, NoneType, Value}
 _LIBRARIES = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 _IMPLIED = {"__call__", "__getitem__", "__getattr__", "__iter__", "__wrapped__", "forward"}
 # Code that names one of these may read any attribute without naming it.
-_BY_ANY_NAME = {"getattr", "vars", "__dict__", "parameters", "attrgetter", "asdict", "astuple"}
+_BY_ANY_NAME = {"getattr", "vars", "__dict__", "attrgetter", "asdict", "astuple"}
+_ANY, _ANY_WITH_VALUES = "*", "*values"  # stand for those, and for a call of `parameters`
 _WRAPPERS = (MethodType, BuiltinMethodType, partial, property, staticmethod, classmethod)
 _WRAPPED = ("__self__", "__func__", "func", "args", "keywords", "fget")
 
@@ -67,8 +69,8 @@ class Reach:
         self.stores: list[Store] = []
         self.opaque: str | None = None
         self._seen = {id(x): x for x in ignore}
-        self.names, self._any_name = set(_IMPLIED), False
-        self._unnamed: dict[str, list[tuple[Callable[[], Any], bool]]] = defaultdict(list)
+        self.names = set(_IMPLIED)
+        self._waiting: dict[str, list[list[Callable[[], Any]]]] = defaultdict(list)
         self._pending = deque((x, getattr(x, "__name__", type(x).__name__)) for x in roots)
         if threading.active_count() == 1:  # any library may draw from these, but so may a thread
             self._pending += (random.random, "random"), (np.random.rand, "np.random")
@@ -123,7 +125,7 @@ class Reach:
         named = _operands(code, "_GLOBAL") | _operands(code, "LOAD_NAME")
         for name in list(variables) if named & {"globals", "eval"} else named & variables.keys():
             if not name.startswith("__"):
-                self._entry(name, variables, name)
+                self._place(name, *_entry(variables, name))
         self._follow([sys.modules.get(name) for name in _operands(code, "IMPORT_NAME")], "")
 
     def _enter_namespace(self, owner: type | ModuleType) -> None:
@@ -133,11 +135,11 @@ class Reach:
             path = f"{owner.__name__}.{name}"
             if not is_library:
                 access = partial(members.get, name, _ABSENT), partial(setattr, owner, name)
-                self._if_named(name, partial(self._place, path, *access))
+                self._attribute(name, path, *access)
             elif isinstance(member, (ModuleType, *_WRAPPERS)) or (
                 isinstance(member, FunctionType) and isinstance(owner, type)
             ):
-                self._if_named(name, partial(self._follow, [member], path), exactly=True)
+                self._if_named([name], partial(self._follow, [member], path))
         self._follow(getattr(owner, "__bases__", ()) if isinstance(owner, type) else (), "")
 
     def _enter_instance(self, thing: Any, path: str) -> None:
@@ -149,13 +151,24 @@ class Reach:
             for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
                 if isinstance(slot, MemberDescriptorType):
                     access = partial(_or_absent, slot.__get__, thing), partial(_fill, slot, thing)
-                    self._if_named(name, partial(self._place, f"{path}.{name}", *access))
+                    self._attribute(name, f"{path}.{name}", *access)
 
     def _attributes(self, members: dict[str, Any], path: str) -> None:
         names = list(members)  # a new one may hide the class's
         self.stores.append(Store(path, members.keys(), partial(_keep, members, names), names))
         for name in names:
-            self._if_named(name, partial(self._entry, f"{path}.{name}", members, name))
+            self._attribute(name, f"{path}.{name}", *_entry(members, name))
+
+    def _attribute(
+        self, name: str, path: str, read: Callable[[], Any], write: Callable[[Any], Any]
+    ) -> None:
+        def watch() -> None:
+            if name in self.names or _ANY in self.names or not _is_record(read()):
+                self._place(path, read, write)
+            else:
+                self._if_named([name, _ANY], watch)
+
+        self._if_named([name] if name.startswith("__") else [name, _ANY, _ANY_WITH_VALUES], watch)
 
     def _enter_container(self, thing: Any, path: str) -> None:
         if isinstance(thing, (tuple, frozenset)):
@@ -186,21 +199,24 @@ class Reach:
             self.arrays.append(Place(path, read, put_back, saved.tobytes()))
 
     def _learn(self, names: set[str], by_user: bool) -> None:
+        if by_user and names & _BY_ANY_NAME:
+            names.add(_ANY)
+        if by_user and "parameters" in names:
+            names.add(_ANY_WITH_VALUES)
         self.names |= names
-        if by_user and not self._any_name and not names.isdisjoint(_BY_ANY_NAME):
-            self._any_name, names = True, set(self._unnamed)
-        for name in sorted(names & self._unnamed.keys()):
-            for waiting in self._unnamed.pop(name):
-                self._if_named(name, *waiting)
+        for name in sorted(names & self._waiting.keys()):
+            for undone in self._waiting.pop(name):
+                while undone:
+                    undone.pop()()
 
-    def _if_named(self, name: str, action: Callable[[], Any], exactly: bool = False) -> None:
-        if name in self.names or (self._any_name and not exactly and not name.startswith("__")):
+    def _if_named(self, names: list[str], action: Callable[[], Any]) -> None:
+        """Do it once, as soon as some code is found to use any of these."""
+        if not self.names.isdisjoint(names):
             action()
-        else:
-            self._unnamed[name].append((action, exactly))
-
-    def _entry(self, path: str, members: dict[str, Any], key: str) -> None:
-        self._place(path, partial(members.get, key, _ABSENT), partial(members.__setitem__, key))
+            return
+        undone = [action]
+        for name in names:
+            self._waiting[name].append(undone)
 
     def _place(self, path: str, read: Callable[[], Any], write: Callable[[Any], Any]) -> None:
         self.places.append(Place(path, read, write, content := read()))
@@ -280,6 +296,16 @@ def _is_library(thing: Any) -> bool:
     home = _home(thing)
     built_in = not file and home in sys.stdlib_module_names
     return built_in or home in ("autograd", "nn") or file.startswith(_LIBRARIES)
+
+
+def _is_record(thing: Any) -> bool:
+    """A count of steps, say, or a list of losses. What is None or empty may yet get Values."""
+    is_empty = thing is None or (isinstance(thing, (list, tuple, dict)) and not thing)
+    return not is_empty and is_data([thing])
+
+
+def _entry(members: dict[str, Any], key: str) -> tuple[Callable[[], Any], Callable[[Any], Any]]:
+    return partial(members.get, key, _ABSENT), partial(members.__setitem__, key)
 
 
 def _or_absent(read: Callable[..., Any], *arguments: Any) -> Any:

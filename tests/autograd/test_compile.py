@@ -563,3 +563,22 @@ def test_an_iterator_is_refused_even_if_its_first_items_agree():
     steps = itertools.count()
     with pytest.raises(TraceError, match="iterator steps"):
         ag.compile(lambda x: W * x * (next(steps) > 1000))(1)
+
+
+def test_a_penalty_on_parameters_follows_them_but_not_the_models_records(monkeypatch):
+    monkeypatch.setattr(tracking, "_PATIENCE", math.inf)
+    model = nn.Neuron(1, seed=0)
+    model.optimizer, model.losses, model.later = nn.Adam(model.parameters()), [0.0], []
+
+    def penalty():
+        return ag.total([p * p for p in model.parameters()])
+
+    fast = ag.compile(penalty)
+    fast()
+    with monkeypatch.context() as patch:
+        patch.setattr(decorated, "trace", None)
+        for _ in range(3):
+            model.losses.append(fast().data)
+            model.optimizer.step()
+    model.later.append(Value(3.0))
+    assert fast().data == pytest.approx(penalty().data)
