@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Generic, Literal, NamedTuple, TypeVar
@@ -65,6 +65,20 @@ def name_spans(name: str, colour: str, bold: bool = False) -> list[Span[str]]:
                 for mark, braced, bare in scripts
             ]
     return [Span(name, colour, bold)]
+
+
+def scripted(names: Iterable[str], colour: str) -> dict[str, list[Span[str]]]:
+    """The spans of those names that have scripts, longest name first."""
+    found = {name: spans for name in names if len(spans := name_spans(name, colour)) > 1}
+    return {name: found[name] for name in sorted(found, key=len, reverse=True)}
+
+
+def text_spans(text: str, names: Iterable[str], colour: str) -> list[Span[str]]:
+    """Text in which each of these names has its scripts."""
+    spans = scripted(names, colour)
+    any_name = "|".join(map(re.escape, spans)) or "(?!)"
+    pieces = re.split(rf"(?<![^\W²³])({any_name})(?![^\W²³])", text)
+    return [span for piece in pieces if piece for span in spans.get(piece, [Span(piece, colour)])]
 
 
 @lru_cache(4096)

@@ -13,7 +13,7 @@ from autograd.walking.walk import Walk
 from viz import theme
 from viz.figures.escaping import shortened
 from viz.figures.figure import Figure
-from viz.figures.text import Line, Span, size_of
+from viz.figures.text import Line, text_spans
 from viz.folding.picture import Picture
 from viz.graphs.dot import Painter
 from viz.graphs.labels import Grads
@@ -25,6 +25,7 @@ from viz.graphs.sizes import Room, Sizes
 
 _LONGEST_WALK = 60  # steps, for its own level to be the default
 _CAPTION_LINES, _NARROWEST_CAPTION = 4, 700
+_CAPTION_LINE_HEIGHT = 1.6 * theme.TITLE  # enough for scripts, so that all slides have one size
 
 
 def draw(
@@ -92,8 +93,9 @@ def figure_of(
         letters = int(width / (0.66 * theme.TITLE))
         rows = [row for text in caption for row in textwrap.wrap(shortened(text, 400), letters)]
         rows += [" "] * (_CAPTION_LINES - len(rows))
-        lines = [Line([Span(row, theme.INK)], theme.TITLE) for row in rows]
-        painter.add_note("caption", "caption", lines, (width, size_of(lines)[1]))
+        names = picture.recording.names.values()
+        lines = [Line(text_spans(row, names, theme.INK), theme.TITLE) for row in rows]
+        painter.add_note("caption", "caption", lines, (width, len(rows) * _CAPTION_LINE_HEIGHT))
     return Figure(painter.graph, Placing(sizes.plan, style, painter.lettering), painter.lettering)
 
 

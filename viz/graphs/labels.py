@@ -14,7 +14,7 @@ from typing import Literal, TypeAlias
 from autograd import ops
 from autograd.value import Value
 from viz.figures.escaping import LONGEST_NAME, shortened
-from viz.figures.text import Line, Span, ems, name_spans
+from viz.figures.text import Line, Span, ems, name_spans, text_spans
 from viz.folding.picture import Box, Link, Picture
 from viz.graphs.quantities import (
     CarriedBy,
@@ -104,20 +104,8 @@ class _Writer:
 
     def formula(self, text: str, inputs: Iterable[Value], width: float) -> list[Template]:
         """Broken into even lines, and with the scripts of its inputs' names."""
-        names = (self.recording.name(x) for x in inputs)
-        scripted = {x: spans for x in names if len(spans := name_spans(x, MUTED)) > 1}
-        any_name = "|".join(map(re.escape, sorted(scripted, key=len, reverse=True))) or "(?!)"
-        return [
-            _line(
-                [
-                    span
-                    for piece in re.split(rf"(?<![^\W²³])({any_name})(?![^\W²³])", row)
-                    for span in scripted.get(piece, [Span(piece, MUTED)])
-                ],
-                TEXT,
-            )
-            for row in _broken(text, width)
-        ]
+        names = [self.recording.name(x) for x in inputs]
+        return [_line(text_spans(row, names, MUTED), TEXT) for row in _broken(text, width)]
 
     def probabilities(self, normaliser: Value, shown_in: Value) -> Iterator[Template]:
         classes: list[list[Part]] = []
@@ -202,11 +190,15 @@ def _broken(formula: str, width: float) -> list[str]:
     breaks = [found.start() for found in re.finditer(r" [+−×] |(?<=,) ", formula)]
     reach = list(accumulate([ems(c) * (c not in "_{}") for c in formula], initial=0.0))
     depth = list(accumulate([(c == "(") - (c == ")") for c in formula]))
+    outermost = min((depth[at] for at in breaks), default=0)
+
+    def harm(at: int) -> float:
+        inside = 1.2 * outermost + 3 * (depth[at] - outermost)
+        return 0.8 + inside + 2 * formula.startswith(" ×", at)
 
     def cost(chosen: tuple[int, ...]) -> tuple[float, float]:
         widest = max(reach[end] - reach[start] for start, end in pairwise((0, *chosen, -1)))
-        harm = sum(0.8 + 1.2 * depth[at] + 2 * formula.startswith(" ×", at) for at in chosen)
-        return max(widest, width) + harm, widest
+        return max(widest, width) + sum(map(harm, chosen)), widest
 
     counts = range(min(ceil(reach[-1] / width), 3))
     best = min((x for count in counts for x in combinations(breaks, count)), key=cost, default=())

@@ -9,7 +9,7 @@ from autograd.value import Value
 from autograd.walking.recording import Recording
 from viz import theme
 from viz.figures.escaping import shortened
-from viz.figures.text import Span
+from viz.figures.text import Span, scripted
 from viz.folding.picture import Picture
 from viz.graphs import dot
 from viz.graphs.labels import labels_of
@@ -95,6 +95,10 @@ def content_of(picture: Picture, frames: Sequence[Frame], arithmetic: Arithmetic
             name: [[*map(span, line.spans)] for line in lines]
             for name, lines in labels_of(picture).items()
         },
+        "scripts": [
+            (name, [(x.text, x.shift) for x in spans])
+            for name, spans in scripted(map(recording.name, places), theme.INK).items()
+        ],
         "outputs": listed(_outputs(recording)),
         "colours": COLOURS,
         "widths": (dot.THINNEST, dot.THICKEST, dot.DECADES),

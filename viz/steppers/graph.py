@@ -42,7 +42,7 @@ def graph_of(
         "refused": {
             places[x]: (low, high)
             for x, low, high in _fragile(nodes)
-            if not low < abs(recording.data[x]) < high
+            if not low <= abs(recording.data[x]) < high
         },
         "constantDigits": max(recording.digits, CONSTANT_DIGITS),
     }
@@ -75,7 +75,7 @@ def why_read_only(recording: Recording, arithmetic: Arithmetic) -> str:
         assert node.op is not None
         return (
             f"This page is read-only: it cannot compute {shortened(node.op.name)} for other "
-            "numbers. It can if a custom_op uses only its inputs, arithmetic and gradwalk's "
-            "functions."
+            "numbers. It cannot see inside a compiled function, or a custom_op that uses more than "
+            "its inputs, arithmetic and gradwalk's functions."
         )
     return ""

@@ -141,5 +141,5 @@ def test_saturated_losses_are_followed(scripts):
 
     # Recorded at ordinary numbers, the graph lacks the care that the engine takes at these.
     (huge,) = in_the_browser(scripts, classes, [1.0, 2.0], [[1e17, 1e17]])
-    (near_1,) = in_the_browser(scripts, binary, [1.0], [[35.0]])
-    assert "would lose its digits" in huge and "would lose its digits" in near_1
+    near_1 = in_the_browser(scripts, binary, [1.0], [[35.0], [40.0]])
+    assert all("would lose its digits" in refusal for refusal in (huge, *near_1))

@@ -199,6 +199,16 @@ def test_mazurs_step(show):
     assert in_sight(page) == untouched and page.is_hidden(".progress")
 
 
+@pytest.mark.parametrize("quiz", [False, True])
+def test_descending_from_the_start_shows_the_numbers_unless_a_quiz_hides_them(show, quiz):
+    page = show(viz.stepper(mazur(), lr=0.5, quiz=quiz))
+    whole = view(page)
+    click(page, "Descend")
+    assert ("E = ?" if quiz else "E = 0.2858") in in_sight(page) and view(page) == whole
+    click(page, "Next")
+    assert title(page) == "Forward 1 of 5" and "E = ?" in in_sight(page)
+
+
 def test_what_descend_refuses(show):
     page = show(viz.stepper(ag.log(Value(1, "x")).named("L")))
     for rate, tick, why in [

@@ -102,6 +102,13 @@ def test_pdf_and_png_frames_open_and_have_one_size(tmp_path):
     assert len(sizes) == 1 and "Backward 5 of 5" in read.stdout and not read.stderr
 
 
+def test_slides_with_scripts_in_some_captions_have_one_size(tmp_path):
+    loss = (Value(2, "h_{t-1}") * Value(3, "w")).named("L")
+    slides = [path.read_text("utf-8") for path in viz.stepper(loss).save_frames(tmp_path)]
+    assert len({re.search('viewBox="(.*?)"', slide)[1] for slide in slides}) == 1
+    assert not any("_{" in slide for slide in slides)
+
+
 def test_the_graph_is_left_alone_and_its_recorded_numbers_are_used():
     w = Value(3, "w")
     loss = (w * w).named("L")

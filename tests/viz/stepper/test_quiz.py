@@ -25,6 +25,7 @@ from tests.viz.stepper.using import (
     title,
 )
 
+SEEDED = "() => { let n = 1; Math.random = () => (n = n * 16807 % (2**31 - 1)) / 2**31; }"
 FUNCTIONS = {"σ": lambda x: 1 / (1 + math.exp(-x)), "tanh": math.tanh, "ln": math.log}
 FUNCTIONS |= {"relu": lambda x: max(x, 0), "exp": math.exp}
 
@@ -170,7 +171,7 @@ def test_new_numbers_are_fresh_short_and_alive(show, make):
     loss = make()
     leaves, steps = [x for x in loss.graph() if x.op is None], Walk(loss)
     page = show(viz.stepper(loss, quiz=True))
-    page.evaluate("() => { let n = 1; Math.random = () => (n = n * 16807 % (2**31 - 1)) / 2**31; }")
+    page.evaluate(SEEDED)
     problems = set()
     for _ in range(3):
         click(page, "New numbers")
@@ -180,6 +181,14 @@ def test_new_numbers_are_fresh_short_and_alive(show, make):
         assert min(abs(step.contribution) for step in Walk(again[loss])) > 1e-4
         assert max(map(len, numbers)) <= 5 and title(page) == "Start"
     assert len(problems) == 3
+
+
+def test_new_numbers_differ_from_each_other(show):
+    page = show(viz.stepper(neuron()))
+    page.evaluate(SEEDED)
+    for _ in range(6):
+        click(page, "New numbers")
+        assert len({field(page, name).input_value() for name in "wxby"}) == 4
 
 
 def test_the_work_survives_a_reload_and_travels_in_a_link(show):

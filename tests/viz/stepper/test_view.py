@@ -6,6 +6,7 @@ import nn
 import viz
 from demos.xor import loss_on_all_rows
 from tests.viz.drawn import xor
+from tests.viz.further import gru_cell
 from tests.viz.stepper.using import (
     EVERY_FRAME,
     PHONE,
@@ -120,6 +121,18 @@ def test_text_stays_in_its_place_whatever_the_numbers(show, level):
     for name, number in [("w31", "-0.0008888"), ("b1", "-23.45"), ("b2", "0")]:
         field(page, name).fill(number)
     assert not any(page.evaluate(EVERY_FRAME, OVERFLOWING))
+
+
+def test_names_keep_their_scripts_and_their_room_beside_the_picture(show):
+    page = show(viz.stepper(gru_cell()))
+    page.fill(".slider", "17")
+    name = page.get_by_title("h_{t-1}", exact=True)
+    assert "so far" in page.text_content(".fields") and name.inner_html() == "h<sub>t−1</sub>"
+    assert all(x.bounding_box()["height"] < 35 for x in page.locator(".name").all())
+    captions = "".join(
+        page.evaluate(EVERY_FRAME, "() => document.querySelector('.lines').innerHTML")
+    )
+    assert "∂L/∂h<sub>t−1</sub> +=" in captions and "_" not in captions
 
 
 def test_a_page_opens_on_a_clean_forward_graph(show):

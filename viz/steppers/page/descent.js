@@ -1,4 +1,4 @@
-// Descend: w ← w − η·∂L/∂w for each ticked weight, once for a press and on and on while held.
+// Descend: w ← w − η·∂L/∂w for each ticked weight, once for a press and repeatedly while held.
 
 const HOLD_DELAY = 350; // milliseconds before a press becomes a hold
 const DOUBLING_TIME = 600; // of the steps taken between two paints, while held
@@ -12,6 +12,7 @@ function makeDescent(app) {
   let latest = null; // the last step, while the page still shows its result
   let heldSince = null;
   let wasHeld = false;
+  const isCurrent = () => latest?.after === app.pass;
 
   // Throws why it cannot be taken.
   function stepFrom(before) {
@@ -39,7 +40,7 @@ function makeDescent(app) {
       refusal = `No step was taken: ${reason.message}.`;
       release();
     }
-    if (latest && latest.after !== app.pass) app.adopt(latest.after);
+    if (latest && !isCurrent()) app.adopt(latest.after);
     if (refusal) app.notify(refusal);
   }
 
@@ -71,7 +72,7 @@ function makeDescent(app) {
   }
 
   function show() {
-    if (latest && latest.after !== app.pass) {
+    if (!isCurrent()) {
       latest = null;
       curve.clear();
     }
@@ -81,8 +82,8 @@ function makeDescent(app) {
     const loss = (pass) => number(pass.values[graph.root], digits);
     const change = `${graph.names[graph.root]} = ${loss(latest.before)} → ${loss(latest.after)}`;
     const output = (node) => `${graph.names[node]} = ${number(app.pass.values[node], page.digits)}`;
-    part(".loss").textContent = `Step ${curve.steps()}: ${change}`;
-    setLines(part(".outputs"), page.outputs.map(output));
+    app.write(part(".loss"), `Step ${curve.steps()}: ${change}`);
+    app.writeLines(part(".outputs"), page.outputs.map(output));
     curve.draw();
   }
 
@@ -105,8 +106,8 @@ function makeDescent(app) {
     work.rate = target.value;
     app.show();
   };
-  part(".update").textContent = `w ← w − η·∂${graph.names[graph.root]}/∂w`;
-  return { updateOf, show };
+  app.write(part(".update"), `w ← w − η·∂${graph.names[graph.root]}/∂w`);
+  return { isCurrent, updateOf, show };
 }
 
 function readRate(typed) {

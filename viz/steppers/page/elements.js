@@ -4,10 +4,6 @@ function element(tag, properties) {
   return Object.assign(document.createElement(tag), properties);
 }
 
-function setLines(holder, lines) {
-  holder.replaceChildren(...lines.map((textContent) => element("div", { textContent })));
-}
-
 function setText(holder, text) {
   if (holder.written === text) return;
   holder.written = text;

@@ -3,7 +3,7 @@
 function valueFault(graph, node, values) {
   const [low, high] = graph.refused[node] ?? [];
   const size = Math.abs(values[node]);
-  if (!Number.isNaN(size) && !(low < size && size < high)) return null;
+  if (!Number.isNaN(size) && !(low <= size && size < high)) return null;
   const why = Number.isNaN(size)
     ? "has no finite real result"
     : "would lose its digits to rounding. For numbers this extreme, make the page again from them";

@@ -11,7 +11,8 @@ function makeFields(app) {
   function addRow(leaf) {
     const row = part("template.field").content.firstElementChild.cloneNode(true);
     const [tick, name, gradient, input, note] = row.children;
-    name.textContent = name.title = input.ariaLabel = graph.names[leaf];
+    app.write(name, graph.names[leaf]);
+    name.title = input.ariaLabel = graph.names[leaf];
     tick.title = `Train ${graph.names[leaf]}`;
     tick.onchange = () => {
       work.ticked[tick.checked ? "add" : "delete"](leaf);
@@ -40,7 +41,7 @@ function makeFields(app) {
     } catch (reason) {
       input.ariaInvalid = "true";
       input.placeholder = fieldText(work.numbers[leaf]);
-      setText(note, isBlank(input.value) ? "" : `Not a number yet: ${reason.message}.`);
+      app.write(note, isBlank(input.value) ? "" : `Not a number yet: ${reason.message}.`);
     }
   }
 
@@ -54,7 +55,7 @@ function makeFields(app) {
     const total = ["gradient", leaf];
     const isReached = app.moment.read(total).state !== "unreached";
     setText(gradient, isReached ? `grad ${app.moment.text(total)}` : "");
-    setText(note, app.descent.updateOf(leaf));
+    app.write(note, app.descent.updateOf(leaf));
   }
 
   function addRows() {

@@ -5,6 +5,7 @@ const SEARCH_TIME = 400; // milliseconds
 const HANDY = [0.003, 100]; // the sizes that are easy to work with
 const ZERO_COST = 6; // an answer of 0 is as bad as one this many powers of ten outside them
 const KEPT_COST = 2; // likewise, for a number that has not changed
+const TWIN_COST = 0.1; // and for one as large as another, which would hide a mix-up of the two
 
 // The best pass found, or null if every try was outside some operation's domain.
 function newNumbers({ graph, pass: current }) {
@@ -27,7 +28,8 @@ function newNumbers({ graph, pass: current }) {
     const pass = runPass(graph, numbers);
     const kept = leaves.filter((leaf) => numbers[leaf] === current.values[leaf]).length;
     if (pass.fault || kept === leaves.length) continue;
-    const cost = awkwardness(graph, pass) + KEPT_COST * kept;
+    const twins = leaves.length - new Set(leaves.map((leaf) => Math.abs(numbers[leaf]))).size;
+    const cost = awkwardness(graph, pass) + KEPT_COST * kept + TWIN_COST * twins;
     if (cost < lowest) [best, lowest] = [pass, cost];
   }
   return best;

@@ -1,6 +1,8 @@
 // Puts the page together. `app.work` is all that the student has done, `app.pass` the numbers
 // that follow from it, and `show` brings every part up to date with both.
 
+const TRAINING = "These are both passes with the new weights. Next goes through them step by step.";
+
 function startStepper(root) {
   const part = (selector) => root.querySelector(selector);
   const page = JSON.parse(part("script").textContent);
@@ -10,7 +12,9 @@ function startStepper(root) {
   const svg = part("svg");
   page.links = readLinks(page.links, graph);
 
-  const app = { root, part, page, graph, go, edit, adopt, select, notify, show };
+  const { write, writeLines } = makeWriter(page.scripts);
+  const actions = { go, edit, adopt, select, notify, show, write, writeLines };
+  const app = { root, part, page, graph, ...actions };
   const work = (app.work = freshWork(app));
   app.pass = runPass(graph, work.numbers);
   app.picture = makePicture(app, svg);
@@ -56,8 +60,16 @@ function startStepper(root) {
     part(".notice").textContent = message;
   }
 
+  // The first frame hides every value, which would leave nothing to watch in training.
+  function currentFrame() {
+    const isTraining = work.frame === 0 && !work.quiz && app.descent.isCurrent();
+    if (!isTraining) return frames[work.frame];
+    const { known, taken } = frames[last];
+    return { ...frames[0], known, taken, lines: [[TRAINING]] };
+  }
+
   function show() {
-    const frame = frames[work.frame];
+    const frame = currentFrame();
     const { fault } = app.pass;
     const isAsking = app.quiz.isOpen(work.frame);
     const moment = (app.moment = makeMoment(app, isAsking ? frames[work.frame - 1] : frame));
@@ -66,10 +78,10 @@ function startStepper(root) {
     const lines = isAsking ? app.quiz.question(work.frame).lines : captionOf(app, frame, moment);
     app.picture.paint(moment, final, { lit: frame.lit, selected: [selected], failed });
     part(".title").textContent = frame.title;
-    setLines(part(".lines"), lines);
+    writeLines(part(".lines"), lines);
     part(".details").hidden = !selected;
     if (selected) {
-      setLines(part(".contributions"), contributionLines(app, page.boxes[selected], moment));
+      writeLines(part(".contributions"), contributionLines(app, page.boxes[selected], moment));
     }
     notify(fault?.message ?? "");
     part(".notice").classList.toggle("wrong", Boolean(fault));
