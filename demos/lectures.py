@@ -31,7 +31,7 @@ def sigmoid_circuit() -> Value:
 
 def logistic_regression() -> Value:
     """Each weight hears from the data and from the L2 penalty."""
-    w1, w2, b = parameters(w1=0.5, w2=-0.3, b=0.1)
+    w1, w2, b = parameters(w1=0.5, w2=-0.3, b=0.4)
     z = dot([w1, w2], inputs(x1=1, x2=2), b).named("z")
     surprise: Value = nn.binary_cross_entropy(sigmoid(z).named("p"), 1).named("CE")
     penalty: Value = 0.1 * total([w1**2, w2**2])

@@ -85,7 +85,7 @@ def plot_boundary(
     dots, size = [], 90 if len(points) <= 20 else 30
     for i, colour, marker in zip(indices, cycle(_COLOURS), cycle(_MARKERS)):
         inside = regions == list(indices if schema.labels is None else schema.labels)[i]
-        ax.contourf(xs, ys, inside, [0.5, 1.5], colors=[colour], alpha=0.2)
+        ax.contourf(xs, ys, inside, [0.5, 1.5], colors=[colour], alpha=0.2, zorder=0)
         x1, x2 = points[truth == i].T
         dots.append(ax.scatter(x1, x2, s=size, color=colour, marker=marker, edgecolors="white"))
     across, up = map(literal, schema.input_names or input_names(X) or ("x1", "x2"))

@@ -332,6 +332,13 @@ def test_forward_mode_shows_each_derivative_with_respect_to_the_seed():
     assert "Forward mode" in figure.svg
 
 
+def test_names_have_their_scripts_in_the_legend_too():
+    x = Value(2, "x_1")
+    result = (x * x).named("y_2")
+    for figure in (viz.draw(Walk(result, forward_from=x)), viz.draw(result, focus=x)):
+        assert "x_1" not in figure.svg and "y_2" not in figure.svg
+
+
 def test_a_coarser_picture_shows_only_what_the_walk_has_finished():
     walk = Walk(lectures.recurrent_network())
     walk.to("h2")

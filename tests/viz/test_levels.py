@@ -55,13 +55,16 @@ def test_a_hinge_loss_is_no_layer(label, roles):
         ("sigmoid", "saturated", lambda z: abs(1 / (1 + np.exp(-z)) - 0.5) >= 0.49),
     ],
 )
-def test_a_layer_counts_the_units_that_are_idle_on_every_row(activation, word, is_idle):
+@pytest.mark.parametrize("dropped", [0, 0.9])
+def test_a_layer_counts_the_units_that_are_idle_on_every_row(activation, word, is_idle, dropped):
     rng = np.random.default_rng(1)
     W, b, X = rng.normal(size=(30, 2)), 6 * rng.normal(size=30), rng.normal(size=(10, 2))
     model = nn.MLP.from_weights([(W, b), (np.ones((1, 30)), [0])], activation=activation)
     idle = is_idle(X @ W.T + b)
     assert 0 < idle.all(axis=0).sum() < idle.any(axis=0).sum()
-    layer = nodes_by_name(viz.draw(mean([model(x) for x in X])))["layer 1"]
+    (hidden, last), dropout = model.layers, nn.Dropout(dropped, seed=0)
+    loss = mean([last(dropout(hidden(x))) for x in X])
+    layer = nodes_by_name(viz.draw(loss))["layer 1"]
     assert f"{idle.all(axis=0).sum()} of 30 {word}" in layer.texts
 
 

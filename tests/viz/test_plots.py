@@ -70,6 +70,14 @@ def test_the_boundary_lies_where_the_model_changes_its_mind(y):
     assert (zeros.get_offsets().tolist(), ones.get_offsets().tolist()) == (POINTS[:2], POINTS[2:])
 
 
+def test_a_misclassified_dot_keeps_its_colour():
+    ax = viz.plot_boundary(right_of_one(), POINTS, [0, 1, 0, 1])
+    ax.figure.canvas.draw()
+    pixels = np.asarray(ax.figure.canvas.buffer_rgba())[::-1]
+    colours = [tuple(pixels[int(y), int(x)]) for x, y in ax.transData.transform(POINTS)]
+    assert colours[0] == colours[2] != colours[1] == colours[3]
+
+
 @pytest.mark.parametrize(
     ("bias", "y", "split"), [(-0.5, SIDES, 0.5), (-1, [-1, -1, 1, 1], 0), (0.5, [1, 1, 2, 2], 1.5)]
 )

@@ -114,7 +114,7 @@ def _layer(members: list[Value], name: str, neurons: Sequence[Neuron], repeats: 
     """`16 relu neurons × 100 rows`. The same neuron on another row has the same weights."""
     units: dict[object, list[Value]] = defaultdict(list)
     for neuron in neurons:
-        units[tuple(neuron.weights) or neuron].append(neuron.output)
+        units[tuple(neuron.weights) or neuron].append(_activated(neuron))
     kinds = {_activation(neuron) for neuron in neurons}
     kind = kinds.pop() if len(kinds) == 1 else ""
     rows, uneven = divmod(len(neurons), len(units))
@@ -125,9 +125,15 @@ def _layer(members: list[Value], name: str, neurons: Sequence[Neuron], repeats: 
     return box
 
 
+def _activated(neuron: Neuron) -> Value:
+    """Its output before any constant factor, such as dropout's."""
+    output = neuron.output
+    return output.inputs[0] if output.op is ops.mul and len(output.inputs) == 1 else output
+
+
 def _activation(neuron: Neuron) -> str:
     """The name of the activation; empty for one that is made of several operations."""
-    output = neuron.output
+    output = _activated(neuron)
     if output is neuron.weighted_sum:
         return "linear"
     if output.op is None or output.inputs != (neuron.weighted_sum,):

@@ -2,7 +2,7 @@
 
 from viz import theme
 from viz.figures.escaping import LONGEST_NAME, shortened
-from viz.figures.text import Line, Span
+from viz.figures.text import Line, Span, text_spans
 from viz.folding.picture import Picture
 from viz.graphs.labels import Grads
 
@@ -17,6 +17,7 @@ def legend_of(picture: Picture, grads: Grads, stepping: bool) -> list[Line[str]]
         if kind in kinds - {"operation"}:
             key += [Span(f"{_GAP * bool(key)}■ ", look.border), Span(kind, theme.MUTED)]
     notes = list(picture.notes)
+    seed = shortened(recording.name(recording.seed), LONGEST_NAME)
     if grads == "stored":
         notes.insert(
             0, "Each grad is the .grad as it stands. ✗ marks one that is not the true one."
@@ -27,7 +28,6 @@ def legend_of(picture: Picture, grads: Grads, stepping: bool) -> list[Line[str]]
             colours["norm, √(Σ g²)"] = theme.NORM
         key += [Span(_GAP + word, colour, bold=True) for word, colour in colours.items()]
         key.append(Span(f"{_GAP}thicker is larger", theme.MUTED))
-        seed = shortened(recording.name(recording.seed), LONGEST_NAME)
         start = "A bold number is the grad at its arrow's head"
         if recording.forward:
             start = f"Forward mode: a bold number is ∂/∂{seed} at its arrow's tail"
@@ -35,4 +35,6 @@ def legend_of(picture: Picture, grads: Grads, stepping: bool) -> list[Line[str]]
             notes.insert(0, f"{start} × the grey local derivative.")
     if stepping:
         notes.append("Dashed: not complete yet. Yellow: the latest step.")
-    return [Line(key, theme.TEXT), *[Line([Span(x, theme.MUTED)], theme.TEXT) for x in notes]]
+    names = [seed, *[box.name for box in picture.boxes]]
+    lines = [key, *[text_spans(note, names, theme.MUTED) for note in notes]]
+    return [Line(spans, theme.TEXT) for spans in lines]
