@@ -237,6 +237,12 @@ def test_a_square_has_two_edges_and_a_constant_none():
     assert_nothing_overlaps(figure)
 
 
+def test_a_long_formula_breaks_between_its_terms():
+    loss = total([(Value(k, f"out{k}") - 1) ** 2 for k in range(4)]).named("L")
+    rows = nodes_by_name(viz.draw(loss, level="named"))["L"].texts[1:-1]
+    assert len(rows) > 1 and all(row.count("(") == row.count(")") for row in rows)
+
+
 def test_a_lone_value():
     (node,) = shapes(viz.draw(Value(2, "a")), "node")
     assert node.texts == ["a = 2", "grad 1"]
