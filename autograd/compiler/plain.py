@@ -40,12 +40,10 @@ class _Plain(Symbol):
     family: Any = vars(Node)["y"]  # a slot that symbols do not use, renamed
 
     def __eq__(self, other: object) -> Any:
-        is_numeric = isinstance(other, Value) or is_number(other)
-        return self._compare(ops.equal, self, other) if is_numeric else NotImplemented
+        return self._compare(ops.equal, self, other)
 
     def __ne__(self, other: object) -> Any:
-        equal = self.__eq__(other)
-        return equal if equal is NotImplemented else 1 - equal
+        return self._compare(ops.unequal, self, other)
 
     def __hash__(self) -> int:
         if not is_ours(sys._getframe(1)):

@@ -143,7 +143,7 @@ def _hide_numbers_from_traces() -> None:
     A weight's number will have changed by the time the program runs. This is added from here so
     that `Value`, which students read, knows nothing of tracing.
     """
-    plain, compare = vars(Value)["data"], Value._compare
+    plain, compare, reduce = vars(Value)["data"], Value._compare, vars(Value)["__reduce__"]
 
     def read(x: Value) -> float:
         return refuse(NO_NUMBER) if tracing.get() else x._data
@@ -157,6 +157,12 @@ def _hide_numbers_from_traces() -> None:
     def compared(x: Value, relation: Op, *sides: Any) -> Any:
         return Symbol.recorder(relation)(*sides) if tracing.get() else compare(x, relation, *sides)
 
+    def copied(x: Value) -> Any:
+        if tracing.get():
+            refuse("a traced Value has no number to copy; detach(v) stops a gradient")
+        return reduce(x)
+
+    Value.__reduce__ = copied  # type: ignore[method-assign, assignment]
     Value.data = property(read, write, doc=plain.__doc__)  # type: ignore[method-assign, assignment]
     Value._compare = compared  # type: ignore[method-assign, assignment]
 

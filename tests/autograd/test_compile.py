@@ -39,6 +39,7 @@ TABLE = [[Value(1.0), Value(2.0)], [Value(3.0), Value(4.0)], [Value(5.0), Value(
         (lambda x: max(x), r"maximum\(xs\)"),
         (lambda x: x[0] - max(v.data for v in x), r"maximum\(xs\)"),
         (lambda x: x[0] * W.data, "detach"),
+        (lambda x: x[0] * copy.deepcopy([W])[0], "no number to copy"),
         (lambda x: x[0] if W > 0 else x[1], "where"),
         (lambda x: setattr(W, "data", 5), "assign"),
         (lambda x: TABLE[x[0]][0], r"take\(W, token\)"),
