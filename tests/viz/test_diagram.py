@@ -177,3 +177,9 @@ class Skip(nn.MLP):
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_another_librarys_model_is_refused_with_what_to_use():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(TypeError, match=r"not torch\.nn.*from_weights"):
+        viz.network(torch.nn.Linear(1, 1))

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from autograd import Value
+from autograd.support.scalars import described
 from autograd.text import check_digits, number
 from autograd.walking.recording import Recording
 from nn import MLP, Layer, Neuron
@@ -82,7 +83,7 @@ def _layers(model: Any) -> list[list[Neuron]]:
     if forward in (Layer.forward, MLP.forward):
         return [layer.neurons for layer in getattr(model, "layers", [model])]
     raise TypeError(
-        f"network draws an MLP, a Layer or a Neuron, not {type(model).__name__}; "
+        f"network draws an MLP, a Layer or a Neuron, not {described(model)}; "
         "for a Value, or a model with its own forward, use viz.draw(loss)"
     )
 
