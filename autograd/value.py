@@ -15,7 +15,7 @@ from autograd import ops
 from autograd.copying import reduce_value
 from autograd.op import UNDEFINED, Op, Recordable, serials
 from autograd.passes.flow import store_gradients
-from autograd.support.scalars import NotANumberError, as_number, is_number, micrograd_name
+from autograd.support.scalars import NotANumberError, TwoNodes, as_number, is_number, micrograd_name
 
 
 class Node(Recordable):
@@ -233,11 +233,18 @@ class Value(Node):
     # fmt: on
 
     def __eq__(self, other: object) -> Any:
-        # Two Values are equal only if they are the same one, so `w in parameters` is exact.
-        return self._compare(ops.equal, self, other) if is_number(other) else NotImplemented
+        return self._equality(ops.equal, other)
 
     def __ne__(self, other: object) -> Any:
-        return self._compare(ops.unequal, self, other) if is_number(other) else NotImplemented
+        return self._equality(ops.unequal, other)
+
+    def _equality(self, relation: Op, other: object) -> Any:
+        if not isinstance(other, Value):
+            return self._compare(relation, self, other) if is_number(other) else NotImplemented
+        # Two Values are equal only if they are the same one, so `w in parameters` is exact.
+        as_nodes = (self is other) == (relation is ops.equal)
+        is_plain = self is other or self._compare(relation, self, other) is as_nodes
+        return as_nodes if is_plain else TwoNodes(as_nodes)
 
     def __bool__(self) -> bool:
         return self.data != 0

@@ -12,6 +12,25 @@ class NotANumberError(TypeError):
     """Something that may yet know how to combine itself with a Value, as an array does."""
 
 
+class TwoNodes:
+    """`a == b` or `a != b`, for two Values that may hold one number.
+
+    To `if` and `in` they differ. Arithmetic and `where` would mean their numbers, so refuse it.
+    """
+
+    def __init__(self, truth: bool) -> None:
+        self.truth = truth
+
+    def __bool__(self) -> bool:
+        return self.truth
+
+    def __eq__(self, other: object) -> bool:
+        return other == self.truth
+
+    def __repr__(self) -> str:
+        return repr(self.truth)
+
+
 def is_number(candidate: Any) -> bool:
     """Whether this is one real number: Python's, or an array or a tensor with no dimensions."""
     if isinstance(candidate, (float, int)):
@@ -57,6 +76,8 @@ def described(thing: Any) -> str:
 def _advice(thing: Any) -> str:
     """What to use in place of another engine's tensor, Value or model; else nothing."""
     homes = {kind.__module__.partition(".")[0] for kind in type(thing).__mro__}
+    if isinstance(thing, TwoNodes):
+        return "Between Values, == asks if they are one node; for their numbers write a - b == 0"
     if isinstance(thing, type) or homes & {"autograd", "nn"}:
         return ""
     if hasattr(thing, "requires_grad"):

@@ -187,3 +187,13 @@ def test_a_dataframe_gives_its_rows_and_never_its_columns_names():
 def test_a_misspelt_role_is_refused():
     with pytest.raises(ValueError, match="not 'param'"):
         Value(1, role="param")
+
+
+@pytest.mark.parametrize("prepare", [lambda f: f, ag.compile])
+@pytest.mark.parametrize("compare", [lambda a, b: a == b, lambda a, b: (a != b) & (a > 0)])
+def test_where_never_takes_identity_for_equal_numbers(prepare, compare):
+    a, twin = values(2, 2)
+    with pytest.raises(TypeError, match=r"a - b == 0|TwoNodes"):
+        prepare(lambda x: where(compare(a, twin), x * a, 0))(3.0)
+    assert prepare(lambda x: where(a - twin == 0, x * a, 0))(3.0).data == 6
+    assert f"{a == twin} {a != twin}" == "False True" and [twin, a].index(a) == 1

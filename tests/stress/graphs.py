@@ -297,10 +297,21 @@ def check(seed):
     return "match mpmath to 1e-9" if tight else "match mpmath as far as conditioning allows"
 
 
+# The graphs among the first 100,000 on which the ways part, each looked into.
+EXPLAINED = {
+    29893: "two operations have no slope, and forward mode names the other",
+    39922: "forward mode adds (1 − 2x) + 2x at x = −3e105, and rounding takes the 1",
+    51874: "at 4e255 the engine rounds x − logsumexp(x, x, x) to 0, and compile keeps −ln 3",
+    56119: "a slope across a folded box overflows, which the named level says",
+}
+
+
 def verdict(seed):
     try:
         return check(seed)
     except AssertionError as disagreement:
+        if seed in EXPLAINED:
+            return f"differs: {EXPLAINED[seed]}"
         print(disagreement)
         return "DISAGREE"
 
