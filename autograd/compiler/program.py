@@ -15,7 +15,6 @@ import numpy as np
 
 from autograd.compiler.batch import Batch
 from autograd.compiler.buffers import Buffers, Plan, strict
-from autograd.compiler.collecting import uncollected
 from autograd.compiler.fallback import on_values
 from autograd.compiler.forward import Forward
 from autograd.compiler.gradient import Backward, CarefulBackward
@@ -50,7 +49,6 @@ class Program:
 
     parameters: list[Value]
 
-    @uncollected()
     def __init__(
         self,
         trace: Trace,

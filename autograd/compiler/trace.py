@@ -8,7 +8,6 @@ from math import isfinite
 from operator import attrgetter
 from typing import Any
 
-from autograd.compiler.collecting import uncollected
 from autograd.compiler.sums import PartialSum, Settling, with_running_sums
 from autograd.errors import TraceError
 from autograd.op import TABLE, Op
@@ -58,7 +57,6 @@ class Trace:
         return [(op and op.name, [*map(keys.get, xs, xs)]) for op, xs in steps]
 
 
-@uncollected()
 def trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trace:
     """Call the function with a list of symbols for each of `sizes`. It returns its outputs."""
     traced: Trace = with_running_sums(lambda: _trace(function, sizes))

@@ -5,7 +5,6 @@ from threading import RLock
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from autograd.compiler.collecting import uncollected
 from autograd.compiler.program import Program
 from autograd.compiler.trace import Trace
 from autograd.compiler.watching import Watch
@@ -29,7 +28,6 @@ class Tracked:
     If the results will fill `.grad`, the function must leave that alone.
     """
 
-    @uncollected()
     def __init__(
         self,
         trace: Callable[[], Trace],

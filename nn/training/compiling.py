@@ -15,7 +15,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from autograd import DomainError, TraceError, Value
-from autograd.compiler.collecting import uncollected
 from autograd.compiler.plain import as_plain_numbers
 from autograd.compiler.program import Program
 from autograd.compiler.trace import Trace, trace
@@ -138,7 +137,6 @@ class Programs:
         self._current.clear()
         return True
 
-    @uncollected()
     def verify(self, thorough: bool, consequence: str) -> bool:
         """Whether the programs still match the model: all, or one shape of each function."""
         if self.eager or self._is_stock():
@@ -218,7 +216,6 @@ class Programs:
         if changed:
             raise TraceError(f"each call changes {changed}")
 
-    @uncollected()
     def _compile(self, function: RowFunction, key: Key, tables: list[Array]) -> None:
         compiled, wrt = self._kept[key], "p" if self.parameters else None
         program = Program(compiled.trace, self.parameters, wrt, fold_biases=True, like=self._first)

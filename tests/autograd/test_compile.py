@@ -531,18 +531,6 @@ def test_a_global_is_not_mistaken_for_an_attribute_of_its_name(monkeypatch):
     assert fast(3).data == 6 and not traces
 
 
-@pytest.mark.parametrize("was_on", [True, False])
-def test_the_garbage_collector_rests_during_a_trace_and_is_left_as_it_was(was_on):
-    gc.enable() if was_on else gc.disable()
-    try:
-        with pytest.raises(TraceError):
-            ag.compile(lambda x: x[0].data, 1)
-        assert ag.compile(lambda x: x[0] * gc.isenabled(), 1)([1])[0] == 0
-        assert gc.isenabled() == was_on
-    finally:
-        gc.enable()
-
-
 @pytest.mark.parametrize(
     "clear",
     [lambda w, o: o.zero_grad(), lambda w, o: w.zero_grad(), lambda w, o: (w * w).backward()],
