@@ -213,6 +213,8 @@ class Rewritten:
         return self._surprise(*p) if p else _NO_MATCH
 
     def _sub(self, _: Value, a: Any, b: Any) -> int:
+        if a is b:  # exactly 0, which regrouping would spoil
+            return _NO_MATCH
         if softmax := self._softmaxes.get(a):
             return self._surprise_at_logit(self._node[b], softmax)
         if softmax := self._softmaxes.get(b):

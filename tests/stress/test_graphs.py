@@ -7,7 +7,7 @@ from tests.stress.graphs import check
 
 
 def test_a_slice_of_the_random_graphs():
-    tally = Counter(map(check, range(1000)))
+    tally = Counter(map(check, [*range(1000), 1940]))  # the last is s − s, for a logsumexp s
     assert tally["match mpmath to 1e-9"] > 750
     assert tally["the same DomainError"] > 50
 
