@@ -87,8 +87,18 @@ def take(table: Any, i: Any) -> Any:
     rows = _listed(table, "take") if rows is None else rows
     if has_number(i):
         index = i.data if isinstance(i, Value) else as_number(i, "take's index is a whole number")
+        _mark_as_steering(i)
         return rows[place(index, len(rows))]
     return _taken(list(rows), i)
+
+
+def _mark_as_steering(index: Any) -> None:
+    """The entry comes back as it is, so a live page could not otherwise know what chose it."""
+    waiting = [index] if isinstance(index, Value) else []
+    while waiting:
+        if not hasattr(node := waiting.pop(), "steers"):
+            node.steers = True
+            waiting += node.inputs
 
 
 def _taken(entries: Sequence[Any], i: Value) -> Any:

@@ -108,7 +108,8 @@ class Value(Node):
     """One finite real number that records what is done with it. `role` tells pictures what a
     leaf is."""
 
-    __slots__ = ()
+    __slots__ = ("steers",)
+    steers: bool  # set only if an index for `take` depends on it, which no edge records
 
     def __init__(
         self,

@@ -65,6 +65,12 @@ def _fragile(nodes: Sequence[Value]) -> Iterator[tuple[Value, float, float]]:
 def why_read_only(recording: Recording, arithmetic: Arithmetic) -> str:
     """What stops the page from following an edit, if anything does."""
     for node in recording.operations:
+        if hasattr(node, "steers"):
+            return (
+                f"This page is read-only: an index that take used depends on "
+                f"{recording.name(node)}, and other numbers might pick another entry. "
+                "The page can follow a choice such as where(step(x), a, b)."
+            )
         if node.op is ops.where and not isinstance(node.operands[0], Value):
             return (
                 f"This page is read-only: {recording.name(node)} = where(…) chose by a comparison "

@@ -165,6 +165,7 @@ def test_a_refusal_is_the_engines_and_nothing_reads_nan(show, typed, level):
     "make, why",
     [
         (lambda x: ag.where(x > 0, x * x, -x), "chose by a comparison"),
+        (lambda x: ag.take([-x, x * x], ag.step(x)), "take used depends on x"),
         (lambda x: ag.custom_op("square", lambda x: float(x) ** 2, lambda x: 2 * x)(x), "square"),
     ],
 )
