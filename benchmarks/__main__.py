@@ -5,7 +5,9 @@ import platform
 import subprocess
 import sys
 
+ALL = ("engine", "gpt", "training", "models", "sums", "cliffs", "functions", "stepper")
+
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
-for name in sys.argv[1:] or ("engine", "gpt", "training", "models", "sums", "cliffs", "functions"):
+for name in sys.argv[1:] or ALL:
     sys.stdout.flush()
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
