@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from math import isfinite
 from operator import attrgetter
 from typing import Any
@@ -14,6 +15,8 @@ from autograd.op import TABLE, Op
 from autograd.passes.symbols import NO_NUMBER, Check, Draw, Symbol, Tracing, refuse, tracing
 from autograd.support.scalars import as_number
 from autograd.value import Value
+
+_step = attrgetter("op", "operands")
 
 
 @dataclass
@@ -52,9 +55,9 @@ class Trace:
         keys: dict[Any, Any] = {node: (i,) for i, node in enumerate(own)}
         for i, x in enumerate(self.captured):
             keys[x] = (i, x._data) if x.serial > self.started else (None, x.serial)
-        steps: list[Any] = [(node.op, node.operands) for node in self.nodes]
-        steps += (None, self.outputs), (None, self.checks)
-        return [(op and op.name, [*map(keys.get, xs, xs)]) for op, xs in steps]
+        steps = chain(map(_step, self.nodes), [(None, self.outputs), (None, self.checks)])
+        # Tuples of plain things, which the garbage collector soon stops looking at.
+        return [(op and op.name, *map(keys.get, xs, xs)) for op, xs in steps]
 
 
 def trace(function: Callable[..., Sequence[Any]], sizes: dict[str, int]) -> Trace:

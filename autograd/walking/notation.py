@@ -25,7 +25,7 @@ from autograd.walking.expressions import (
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a formula holds together
 DEEPEST = 120  # brackets within brackets
 _SUPERSCRIPTS = {"2": "²", "3": "³"}
-_COMES_APART = re.compile(r"[ +\-−*/·^]")  # in a name, outside the braces of h_{t-1}
+_COMES_APART = re.compile(r"[ +\-−*/·]")  # in a name, outside the braces of h_{t-1}
 _LONGEST_LIST = 4  # terms of a total or a dot that are written out
 _LINE = 80  # symbols in a formula that is read as one line
 
@@ -108,7 +108,9 @@ class Term(NamedTuple):
 
 
 def name_term(name: str) -> Term:
-    return Term(name, SUM if _COMES_APART.search(re.sub(r"\{[^{}]*\}", "", name)) else ATOM)
+    if _COMES_APART.search(re.sub(r"\{[^{}]*\}", "", name)):
+        return Term(name, SUM)
+    return Term(name, POWER if "^" in name else ATOM)
 
 
 def number_term(x: float, digits: int) -> Term:
