@@ -261,6 +261,9 @@ class Buffers:
                 return self._do(np.einsum, each.subscripts, a, b, out=out)
             a, b, out = (np.moveaxis(array, 3, 0) for array in (a, b, out))
         a, b = (array.mT if flip else array for array, flip in zip((a, b), each.flips))
+        if each.operands[1] in self._steady and not b.flags.c_contiguous and b.size <= _SMALL:
+            self._setup.append(partial((turned := self._new(b.shape)).__setitem__, ..., b))
+            b = turned  # a small product with a transpose is several times slower
         if a.ndim == 2 and a.flags.forc and b.flags.forc:
             return self._do(a.dot, b, out)
         return self._do(np.matmul, a, b, out)
