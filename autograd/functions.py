@@ -105,7 +105,8 @@ def _taken(entries: Sequence[Any], i: Value) -> Any:
     """With an index that is not known yet, each column of the table becomes one node."""
     first = entries[0]
     if isinstance(first, Value) or not is_row(first):
-        if (node := Symbol.recorder(ops.take)((i, *entries))) is NotImplemented:
+        record = (i if isinstance(i, Symbol) else Symbol).recorder(ops.take)
+        if (node := record((i, *entries))) is NotImplemented:
             raise TraceError("to be traced, take needs a table of Values or numbers")
         return node
     if not all(is_row(row) and len(row) == len(first) for row in entries):

@@ -240,7 +240,7 @@ class Value(Node):
         return self._equality(ops.unequal, other)
 
     def _equality(self, relation: Op, other: object) -> Any:
-        if not isinstance(other, Value):
+        if type(other).__eq__ is not Value.__eq__:  # a number, or a thing with its own rule
             return self._compare(relation, self, other) if is_number(other) else NotImplemented
         # Two Values are equal only if they are the same one, so `w in parameters` is exact.
         as_nodes = (self is other) == (relation is ops.equal)

@@ -10,10 +10,13 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from autograd import ops
+from autograd.op import Op
 from autograd.passes.symbols import Symbol, refuse, require
 from autograd.support.scalars import is_number
 from autograd.value import Node, Value
 from autograd.walking.names import is_ours
+
+_COMPARISONS = (ops.less, ops.at_most, ops.equal, ops.unequal)
 
 
 @contextmanager
@@ -38,6 +41,17 @@ def _adopt(symbol: Any, family: list[Any]) -> None:
 class _Plain(Symbol):
     __slots__ = ()
     family: Any = vars(Node)["y"]  # a slot that symbols do not use, renamed
+
+    @staticmethod
+    def recorder(op: Op) -> Callable[..., Value]:  # type: ignore[override]
+        return _staying_plain(Symbol.recorder(op))
+
+    def _compare(self, relation: Op, *sides: Any) -> Any:
+        return self.recorder(relation)(*sides)
+
+    def __mul__(self, other: Any) -> Any:
+        # Symbol's own product is of a class that gathers into sums, and could not stay plain.
+        return (self.recorder(ops.mul) if _is_plain(other) else Symbol.__mul__)(self, other)
 
     def __eq__(self, other: object) -> Any:
         return self._compare(ops.equal, self, other)
@@ -65,29 +79,36 @@ class _Plain(Symbol):
     __rmod__ = __floordiv__ = __rfloordiv__ = __round__ = __mod__
 
 
-def _arithmetic(name: str) -> Callable[..., Any]:
-    def staying_plain(self: _Plain, *others: Any) -> Any:
-        result = getattr(Symbol, name)(self, *others)
-        if type(result) is Symbol and all(type(x) is _Plain or is_number(x) for x in others):
-            _adopt(result, self.family)
+def _is_plain(x: Any) -> bool:
+    return all(map(_is_plain, x)) if type(x) is tuple else type(x) is _Plain or is_number(x)
+
+
+def _staying_plain(record: Callable[..., Any]) -> Callable[..., Any]:
+    """It takes operands, or one tuple of them, of which at least one is a plain symbol."""
+
+    def recorded(*operands: Any) -> Any:
+        result = record(*operands)
+        if type(result) is Symbol and _is_plain(operands):
+            _adopt(result, next(x for x in result.operands if type(x) is _Plain).family)
         return result
 
-    return staying_plain
+    return recorded
 
 
-def _logic(name: str) -> Callable[..., Any]:
-    def on_truths(self: _Plain, other: Any) -> Any:
+def _on_truths(join: Callable[..., Any]) -> Callable[..., Any]:
+    def joined(self: _Plain, other: Any) -> Any:
         for x in (self, other):  # on other whole numbers, Python would go bit by bit
-            require((x == 0) | (x == 1), "traced & and | take only 0 and 1, not {:g}", x)
-        return getattr(Symbol, name)(self, other)
+            if getattr(x, "op", None) not in _COMPARISONS:
+                require((x == 0) | (x == 1), "traced & and | take only 0 and 1, not {:g}", x)
+        return join(self, other)
 
-    return on_truths
+    return joined
 
 
-def _wrap(wrapper: Callable[[str], Any], names: str) -> None:
+def _wrap(wrapper: Callable[[Any], Any], names: str) -> None:
     for name in names.split():
-        setattr(_Plain, f"__{name}__", wrapper(f"__{name}__"))
+        setattr(_Plain, f"__{name}__", wrapper(getattr(_Plain, f"__{name}__")))
 
 
-_wrap(_arithmetic, "add radd sub rsub mul rmul truediv rtruediv pow rpow neg abs")
-_wrap(_logic, "and rand or ror")
+_wrap(_staying_plain, "add radd sub rsub rmul truediv rtruediv pow rpow neg abs")
+_wrap(_on_truths, "and rand or ror")

@@ -571,3 +571,35 @@ def test_a_penalty_on_parameters_follows_them_but_not_the_models_records(monkeyp
             model.optimizer.step()
     model.later.append(Value(3.0))
     assert fast().data == pytest.approx(penalty().data)
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        lambda a, b: a * b == 2 * b,
+        lambda a, b: a * b == b * a,
+        lambda a, b: a * b + a * a != b * b + 1,
+        lambda a, b: W * a == b,
+        lambda a, b: 0 + W * a + W * b != b,
+        lambda a, b: ag.maximum(a, b) == ag.maximum(b, 2),
+        lambda a, b: ag.sqrt(a * a) == ag.total([b, -1]),
+        lambda a, b: ag.take([5, 6, 7, 7], a) == ag.take([5, 6, 7, 7], b),
+        lambda a, b: (a > 1) == (b > 1),
+        lambda a, b: ((a > 1) & (b > 1) & (a < 3)) == ((a > 2) | (b > 2)),
+    ],
+)
+def test_what_is_computed_from_arguments_compares_as_a_number(condition):
+    def chosen(a, b):
+        return where(condition(a, b), W, -W)
+
+    fast = ag.compile(chosen)
+    for pair in ((a, b) for a in range(4) for b in range(4)):
+        assert fast(*pair).data == chosen(*pair).data, pair
+    with pytest.raises(TraceError):
+        ag.compile(lambda a, b: W if condition(a, b) else -W)(2, 3)
+
+
+@pytest.mark.parametrize("key", [lambda a, b: a * b, lambda a, b: ag.total([a, b])])
+def test_what_is_computed_from_arguments_is_no_key(key):
+    with pytest.raises(TraceError, match="dict or a set"):
+        ag.compile(lambda a, b: W if key(a, b) in {5, 6} else -W)(2, 3)
